@@ -1,0 +1,16 @@
+"""Cluster Microscope: `run` an analysis, `show` the dashboard, or `simulate` data to try them on."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from explorer.api import Refusal, Result, run, show, simulate
+
+__all__ = ["Refusal", "Result", "run", "show", "simulate"]
+
+
+def __getattr__(name: str) -> Any:
+    # Worker processes import this package too, and need little of it.
+    if name in __all__:
+        return getattr(import_module("explorer.api"), name)
+    raise AttributeError(name)

@@ -1,0 +1,88 @@
+"""`cluster-microscope`: the dashboard by default, or a subcommand."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from explorer import api
+from explorer.cli.options import analysis_options, given
+from explorer.cli.progress import progress_bars
+from explorer.core.errors import Refusal
+
+
+class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = args and args[0] in (*self.commands, "-h", "--help", "--version")
+        return super().parse_args(ctx, args if named else ["serve", *args])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cluster-microscope")
+def main() -> None:
+    """Cluster single-cell RNA-seq data. With no command, or with only a file, open the dashboard."""
+
+
+_inputs = click.argument("inputs", nargs=-1, metavar="[INPUT...]", type=click.Path(path_type=Path))
+
+
+def _one(inputs: tuple[Path, ...]) -> Path | None:
+    if len(inputs) > 1:
+        raise Refusal("Give one .h5ad file, with all samples in it.")
+    return inputs[0] if inputs else None
+
+
+@main.command()
+@_inputs
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free port.")
+@click.option("--browser/--no-browser", default=True, help="Open the dashboard in the web browser.")
+@analysis_options
+def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) -> None:
+    """Open the dashboard on INPUT, or on the sample."""
+    dashboard = api.show(_one(inputs), port=port, **given(options))
+    click.echo(f"Cluster Microscope is at {dashboard.url} (Ctrl-C stops it)")
+    if browser:
+        click.launch(dashboard.url)
+    dashboard.wait()
+
+
+@main.command()
+@_inputs
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for the results.")
+@click.option("--cache/--no-cache", default=True, help="Read and write cached results.")
+@analysis_options
+def run(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> None:
+    """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json."""
+    # Find out now, not after the work, if the folder cannot be written.
+    existing = next(folder for folder in (out, *out.resolve().parents) if folder.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise Refusal(f"Results cannot be written to {out}: {error.strerror}.") from error
+    with progress_bars() as on_progress:
+        result = api.run(_one(inputs), cache=cache, on_progress=on_progress, **given(options))
+    result.write(out)
+    for note in result.summary["notes"]:
+        click.echo(note)
+    click.echo(f"{result.summary['clusters']} clusters of {len(result.cells):,} cells were written to {out}")
+
+
+@main.command()
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--cells", default=3000, show_default=True, type=click.IntRange(1, 5_000_000))
+@click.option("--genes", default=18_000, show_default=True)
+@click.option("--types", default=22, show_default=True)
+@click.option("--depth", default=2750, show_default=True, help="The median number of UMIs in a cell.")
+@click.option("--seed", default=0, show_default=True, type=click.IntRange(0))
+def simulate(out: Path, **shape: int) -> None:
+    """Write simulated counts with known cell types to OUT, a new .h5ad file."""
+    if out.exists():
+        raise Refusal(f"{out} exists already. Choose another name.")
+    api.simulate(**shape).write_h5ad(out)

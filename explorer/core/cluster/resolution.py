@@ -1,0 +1,71 @@
+"""Graph methods with a resolution, which can also be asked for a number of clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
+from explorer.core.cluster.modularity import merge_down
+from explorer.core.declare import setting
+from explorer.core.graph.graph import Graph
+from explorer.core.grouping import Grouping
+
+_DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)  # even steps on a log scale, in round numbers
+_HALVINGS = 7
+
+
+def log_stops(low: float, high: float) -> tuple[float, ...]:
+    stops = (float(f"{step}e{power}") for power in range(-6, 3) for step in _DECADE)
+    return tuple(stop for stop in stops if low <= stop <= high)
+
+
+@dataclass(frozen=True)
+class ResolutionMethod(Method):
+    input = "graph"
+
+    resolution: float = setting(
+        float, 1.0, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
+        bounds=(1e-6, 1000),
+    )  # fmt: skip
+    clusters: int | None = clusters_setting(None)
+
+    @property
+    def stops(self) -> tuple[float, ...]:
+        return log_stops(0.02, 5)
+
+    def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
+        """Labels from 0 up, without gaps."""
+        raise NotImplementedError
+
+    def run(self, data: Graph, seed: int) -> Grouping:
+        if self.clusters is None:
+            return Grouping.by_size(self.divide(data, self.resolution, seed))
+        count, notes = clamp_clusters(self.clusters, data.nodes)
+        resolution, labels = self._search(data, count, seed)
+        note = f"Resolution {resolution:.3g} gave {labels.max() + 1} clusters"
+        if labels.max() >= count:
+            note += f"; the smallest were merged into their nearest to leave {count}"
+            labels = merge_down(data, labels, count)
+        return Grouping.by_size(labels, (*notes, f"{note}."))
+
+    def _search(self, graph: Graph, count: int, seed: int) -> tuple[float, np.ndarray]:
+        """A resolution that gives `count` clusters or, if the count jumps past it, the fewest above."""
+        low, high = 0.0, np.inf
+        resolution = self.stops[len(self.stops) * 2 // 3]
+        best: tuple[float, np.ndarray] | None = None
+        halvings = 0
+        while True:
+            labels = self.divide(graph, resolution, seed)
+            if labels.max() + 1 < count:
+                low = resolution
+            else:
+                high = resolution
+                if best is None or labels.max() <= best[1].max():
+                    best = resolution, labels
+            if best is None:
+                resolution *= 4
+                continue
+            halvings += 1
+            if best[1].max() + 1 == count or halvings > _HALVINGS:
+                return best
+            resolution = float(np.sqrt(low * high)) if low else high / 4

@@ -1,0 +1,1 @@
+"""How two groupings of the same cells differ."""

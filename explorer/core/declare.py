@@ -1,0 +1,76 @@
+"""Steps are frozen dataclasses. Controls, flags, checks and docs all derive from their fields."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar
+
+from explorer.core.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What users are told about one field, and the values it takes."""
+
+    kind: type
+    default: Any
+    label: str
+    help: str
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    slider: tuple[int, int] | None = None  # the usual range, where narrower than the bounds
+    choices: Mapping[str, str] | None = None  # value: label
+
+    def checked(self, value: Any) -> Any:
+        """The value as its declared type, so that equal settings make equal cache keys."""
+        if value is None and self.default is None:
+            return None
+        if self.choices is not None:
+            if value not in self.choices:
+                raise Refusal(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}.")
+        elif self.kind in (int, float):
+            low, high = self.bounds
+            if not (isinstance(value, Real) and low <= float(value) <= high and self.kind(value) == value):
+                number = "a whole number" if self.kind is int else "a number"
+                raise Refusal(f"{self.label} must be {number} from {low:,} to {high:,}, not {value!r}.")
+        elif not isinstance(value, self.kind):
+            raise Refusal(f"{self.label} must be a {self.kind.__name__}, not {value!r}.")
+        return self.kind(value)
+
+
+def setting(kind: type, default: Any, label: str, help: str, **limits: Any) -> Any:
+    """Declare a field of a step."""
+    return dataclasses.field(default=default, metadata={"setting": Setting(kind, default, label, help, **limits)})
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stage of the analysis, with its settings."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    citation: ClassVar[str] = ""
+    max_cells: ClassVar[int | None] = None
+
+    def __post_init__(self) -> None:
+        for name, declared in self.settings().items():
+            object.__setattr__(self, name, declared.checked(getattr(self, name)))
+
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        return {field.name: field.metadata["setting"] for field in dataclasses.fields(cls)}
+
+    def check_size(self, cells: int) -> None:
+        if self.max_cells is not None and cells > self.max_cells:
+            raise Refusal(
+                f"{self.label} takes up to {self.max_cells:,} cells, and there are {cells:,}. "
+                "Leiden, Louvain and k-means work at any size."
+            )
+
+
+def clamp(label: str, asked: int, most: int) -> tuple[int, tuple[str, ...]]:
+    """Lower a setting to what the data allow, with a note if that changed it."""
+    if asked <= most:
+        return asked, ()
+    return most, (f"{label} was lowered from {asked:,} to {most:,}, the most that these data allow.",)

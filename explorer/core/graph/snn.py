@@ -1,0 +1,118 @@
+"""Graphs that join cells by the neighbours they share, as bluster and Seurat define them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from explorer.core.declare import Step, clamp, setting
+from explorer.core.graph.graph import Graph
+from explorer.core.graph.neighbors import Neighbors
+from explorer.core.memory import large_empty
+from explorer.core.parallel import each, kernel, spans
+
+_RANK_FLOOR = 1e-6
+_SEURAT_PRUNING = 1 / 15
+
+
+@dataclass(frozen=True)
+class NeighborGraph(Step):
+    name = "graph"
+    label = "Building the graph"
+    citation = "Xu and Su 2015, Bioinformatics 31:1974"
+
+    neighbors: int = setting(
+        int, 15, "Neighbours (k)", "Each cell is linked through this many similar cells; fewer give finer clusters.",
+        bounds=(2, 500), slider=(3, 50),
+    )  # fmt: skip
+    weights: str = setting(
+        str, "jaccard", "Edge weights", "How the neighbours that two cells share become the strength of their link.",
+        choices={
+            "jaccard": "Jaccard",
+            "rank": "Rank",
+            "number": "Number",
+            "seurat": "Pruned Jaccard (Seurat)",
+            "knn": "Plain kNN",
+        },
+    )  # fmt: skip
+
+    def run(self, found: Neighbors) -> Graph:
+        cells = len(found.indices)
+        counts_itself = self.weights == "seurat"
+        k, notes = clamp("The number of neighbours", self.neighbors, cells - 1 + counts_itself)
+        nearest = found.indices[:, : k - counts_itself]
+        if self.weights == "knn":
+            listed = by_rank(nearest, np.ones(nearest.shape, np.float32))
+            return Graph.of(listed.maximum(listed.T), notes)
+        members = np.column_stack([np.arange(cells), nearest]).astype(np.uint32)
+        return Graph(*_join(members, self._weight_table(members.shape[1])), notes)
+
+    def _weight_table(self, size: int) -> np.ndarray:
+        """An edge's weight by how many members are shared and their least sum of ranks; 0 means no edge."""
+        shared, ranks = np.indices((size + 1, 2 * size))
+        jaccard = shared / (2 * size - shared)
+        tables = {
+            "rank": np.maximum(size - 1 - ranks / 2, _RANK_FLOOR),
+            "number": shared,
+            "jaccard": jaccard,
+            "seurat": np.where(jaccard >= _SEURAT_PRUNING, jaccard, 0),
+        }
+        return tables[self.weights].astype(np.float32)
+
+
+def by_rank(nearest: np.ndarray, values: np.ndarray) -> sparse.csr_matrix:
+    """A square matrix with each cell's values in the columns of its neighbours."""
+    cells, k = nearest.shape
+    return sparse.csr_matrix((values.flatten(), nearest.flatten(), np.arange(cells + 1) * k), shape=(cells, cells))
+
+
+def _join(members: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    cells, size = members.shape
+    hosts = by_rank(members, np.tile(np.arange(size, dtype=np.uint16), cells)).tocsc()
+    host_arrays = hosts.indptr.astype(np.uint64), hosts.indices.astype(np.uint32), hosts.data
+    most = np.minimum(np.diff(hosts.indptr)[members].sum(axis=1, dtype=np.int64), cells)
+
+    def link(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        room = int(most[span].sum()) + 1
+        degrees = np.empty(span.stop - span.start, np.uint64)
+        others, weights = np.empty(room, np.uint32), np.empty(room, np.float32)
+        scratch = np.zeros((cells, 2), np.uint16)
+        used = _link(span.start, members, *host_arrays, table, scratch, degrees, others, weights)
+        return degrees, others[:used], weights[:used]
+
+    # Pages that are never written cost nothing, so the upper bound is cheap.
+    indices, weights = large_empty(int(most.sum()), np.uint32), large_empty(int(most.sum()), np.float32)
+    degrees, used = [np.zeros(1, np.uint64)], 0
+    for part in each(link, spans(cells, 1024), progress=True):
+        degrees.append(part[0])
+        indices[used : used + len(part[1])], weights[used : used + len(part[1])] = part[1:]
+        used += len(part[1])
+    return np.concatenate(degrees).cumsum(), indices[:used], weights[:used]
+
+
+@kernel
+def _link(
+    first: int, members: np.ndarray, host_starts: np.ndarray, hosts: np.ndarray, host_ranks: np.ndarray,
+    table: np.ndarray, scratch: np.ndarray, degrees: np.ndarray, others: np.ndarray, weights: np.ndarray,
+) -> int:  # fmt: skip
+    """A cell's hosts are the cells that list it. Two hosts of one cell share it."""
+    used = np.uint64(0)
+    top = table.shape[1] - 1  # rank sums are kept as top - sum, so that zero can mean "not seen"
+    for cell in range(first, first + len(degrees)):
+        start = seen = used
+        for rank in range(members.shape[1]):
+            member = members[cell, rank]
+            for e in range(host_starts[member], host_starts[member + 1]):
+                other = hosts[e]
+                others[seen] = other
+                seen += np.uint64(scratch[other, 0] == 0)
+                scratch[other, 0] += 1
+                scratch[other, 1] = max(scratch[other, 1], top - rank - host_ranks[e])
+        for e in range(start, seen):
+            other = others[e]
+            weight = table[scratch[other, 0], top - scratch[other, 1]]
+            scratch[other, 0] = scratch[other, 1] = 0
+            others[used], weights[used] = other, weight
+            used += np.uint64((weight > 0) & (other != cell))
+        degrees[cell - first] = used - start
+    return np.int64(used)  # type: ignore[return-value]

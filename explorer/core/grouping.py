@@ -1,0 +1,44 @@
+"""Cells in named groups: a partition, or an annotation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    codes: np.ndarray  # int32, one per cell: an index into `names`
+    names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.codes.setflags(write=False)
+
+    @classmethod
+    def by_size(cls, labels: np.ndarray, notes: tuple[str, ...] = ()) -> "Grouping":
+        """Number clusters from 1, largest first. Of equal ones, the one with the earliest cell leads."""
+        _, first, codes, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+        place = np.argsort(np.lexsort((first, -sizes))).astype(np.int32)
+        return cls(place[codes], tuple(str(i + 1) for i in range(len(sizes))), notes)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self))
+
+    def take(self, rows: np.ndarray) -> "Grouping":
+        """The grouping of some cells, without the groups that this leaves empty."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Grouping(codes.astype(np.int32), tuple(self.names[i] for i in used))
+
+    def members(self) -> list[np.ndarray]:
+        """The cells of each group."""
+        return np.split(np.argsort(self.codes, kind="stable"), self.sizes.cumsum()[:-1])
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """Each group's mean of each column."""
+        sums = [np.bincount(self.codes, column, len(self)) for column in values.T]
+        return np.column_stack(sums) / self.sizes[:, None]

@@ -1,0 +1,102 @@
+"""Sixteen numbers as one value inside a numba kernel.
+
+numba only vectorises long simple loops. The hot loops here are short and keep their sums in
+registers, so they say it outright. LLVM maps the vectors to whatever the processor has.
+Offsets count elements of a C-contiguous array as if it were flat, and are not checked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = signature.args[0]
+    offset = context.cast(builder, args[1], signature.args[1], types.intp)
+    element = builder.gep(context.make_array(array)(context, builder, args[0]).data, [offset])
+    return builder.bitcast(element, context.get_value_type(Lanes(array.dtype)).as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return (Lanes(array.dtype)(array, offset), emit) if array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    fits = array.layout == "C" and array.mutable and array.dtype == values.dtype
+    return (types.void(array, offset, values), emit) if fits else None
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """The same number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        first = builder.insert_element(empty, args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None))
+
+    return Lanes(value)(value), emit
+
+
+@intrinsic
+def sqrt(_: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(args[0].type, [args[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32"), args)
+
+    return (values(values), emit) if values.dtype == types.float32 else None
+
+
+@intrinsic
+def any_below(_: Any, values: Any, limits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(values, limits), emit
+
+
+def _define(function: Callable[..., Any], on_floats: str, on_integers: str) -> None:
+    @type_callable(function)
+    def infer(context: Any) -> Any:
+        return lambda a, b: a if isinstance(a, Lanes) and a == b else None
+
+    @lower_builtin(function, Lanes, Lanes)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if isinstance(signature.return_type.dtype, types.Float):
+            return getattr(builder, on_floats)(*args, flags=["contract"])
+        return getattr(builder, on_integers)(*args)
+
+
+_define(operator.add, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", "sdiv")
+_define(operator.and_, "and_", "and_")

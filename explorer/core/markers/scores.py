@@ -1,0 +1,103 @@
+"""scran's scoreMarkers: three effect sizes for each pair of clusters, summarised for each cluster."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from explorer.core.declare import Step, setting
+from explorer.core.errors import Refusal
+from explorer.core.grouping import Grouping
+from explorer.core.markers.auc import batch_size, pairwise_auc
+from explorer.core.markers.effects import pairwise_effects
+from explorer.core.markers.gene_index import GeneIndex
+from explorer.core.markers.moments import Moments, moments
+from explorer.core.markers.summaries import SUMMARIES, summarize
+from explorer.core.parallel import each, spans
+
+EFFECTS = ("auc", "cohen", "lfc_detected")
+COLUMNS = ("average", "other_average", "detected", "other_detected", *(f"{s}_{e}" for e in EFFECTS for s in SUMMARIES))
+
+
+@dataclass(frozen=True)
+class MarkerScoring(Step):
+    name = "markers"
+    label = "Scoring markers"
+    citation = "Lun, McCarthy and Marioni 2016, F1000Research 5:2122"
+
+    block: str | None = setting(
+        str, None, "Compare within", "An annotation, such as the sample: cells are compared only with others of the same one."
+    )
+    lfc: float = setting(
+        float, 0.0, "Least log fold change", "Count only the part of a difference that exceeds this.", bounds=(0, 10)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """All that the clusters' scores have in common."""
+
+    index: GeneIndex = field(metadata={"shared": True})
+    clusters: Grouping
+    blocks: Grouping | None
+    lfc: float
+    pooled: Moments
+    blocked: Moments
+    average: np.ndarray  # clusters by genes
+    detected: np.ndarray
+    confounded: np.ndarray  # clusters by clusters: the two share no block
+
+    @classmethod
+    def of(cls, index: GeneIndex, clusters: Grouping, blocks: Grouping | None, lfc: float) -> "Comparisons":
+        if len(clusters) < 2:
+            raise Refusal("Markers are not defined for a single cluster: there is no other to compare it with.")
+        pooled = moments(index, clusters)
+        blocked = pooled if blocks is None else moments(index, clusters, blocks)
+        present = np.zeros((len(clusters), blocked.block.max() + 1), bool)
+        present[blocked.cluster, blocked.block] = True
+        return cls(index, clusters, blocks, lfc, pooled, blocked, *blocked.averages(), ~(present @ present.T))
+
+    def auc(self, batch: slice) -> np.ndarray:
+        auc = pairwise_auc(self.index, self.clusters, self.blocks, batch, self.lfc)
+        if (confounded := self.confounded[batch]).any():
+            auc[confounded] = pairwise_auc(self.index, self.clusters, None, batch, self.lfc)[confounded]
+        return auc
+
+    def effects(self, cluster: int, auc: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each effect, clusters by genes, given the cluster's row of `auc`."""
+        cohen, detection = pairwise_effects(self.blocked, cluster, self.lfc)
+        if (confounded := self.confounded[cluster]).any():
+            cohen[confounded], detection[confounded] = (e[confounded] for e in pairwise_effects(self.pooled, cluster, self.lfc))
+        return auc, cohen, detection
+
+    def score(self, cluster: int, auc: np.ndarray, against: Sequence[int] | None = None) -> "Scores":
+        """One cluster against some others, by default all."""
+        others = np.delete(np.arange(len(self.clusters)), cluster) if against is None else np.array(against)
+        columns: list[np.ndarray] = []
+        for values in (self.average, self.detected):
+            columns += [values[cluster], values[others].mean(axis=0)]
+        for values in self.effects(cluster, auc):
+            columns.extend(summarize(values[others]))
+        return Scores(dict(zip(COLUMNS, columns, strict=True)), others[self.confounded[cluster, others]])
+
+    def score_all(self) -> Iterator["Scores"]:
+        for batch in batches(len(self.clusters), self.index.genes):
+            yield from each(lambda pair: self.score(*pair), enumerate(self.auc(batch), batch.start), progress=True)
+
+
+def batches(clusters: int, genes: int) -> list[slice]:
+    """The runs of clusters whose AUCs are computed together."""
+    return spans(clusters, batch_size(clusters, genes))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One cluster's scores: a value for each gene in each column."""
+
+    columns: dict[str, np.ndarray]
+    confounded: np.ndarray  # the clusters that it was compared with across blocks
+
+    def best_first(self, by: str = "mean_auc") -> np.ndarray:
+        """The genes in order, undefined last. Equal ones go by their difference in mean."""
+        values = self.columns[by] if by.startswith("rank") else -self.columns[by]
+        return np.lexsort((self.columns["other_average"] - self.columns["average"], values))

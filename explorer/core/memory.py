@@ -1,0 +1,27 @@
+"""Room for arrays that grow with the number of non-zero values."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import psutil
+from numpy.typing import DTypeLike
+
+TOTAL = psutil.virtual_memory().total
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("CLUSTER_MICROSCOPE_HOME")
+    return Path(home, "cache") if home else platformdirs.user_cache_path("cluster-microscope")
+
+
+def large_empty(length: int, dtype: DTypeLike) -> np.ndarray:
+    """An array in memory or, if it would crowd memory, mapped from a file that goes when it does."""
+    if length * np.dtype(dtype).itemsize <= TOTAL // 6:
+        return np.empty(length, dtype)
+    # Not the system's temporary folder, which is often memory itself.
+    cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        return np.asarray(np.memmap(file, dtype, "w+", shape=length))

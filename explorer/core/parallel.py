@@ -1,0 +1,74 @@
+"""Serial numba kernels, run over chunks on a thread pool.
+
+numba's own threading layers abort under concurrent calls or after a fork. Chunks never depend on
+the number of threads and are joined in order, so neither does any result.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import numba
+from loky import cpu_count
+from threadpoolctl import threadpool_limits
+
+from explorer.core.progress import report
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS = max(1, int(os.environ.get("CLUSTER_MICROSCOPE_THREADS") or cpu_count()))
+_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="kernel")
+
+kernel: Callable[[Callable[..., Any]], Any] = numba.njit(
+    nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
+)
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cut range(length) into consecutive slices."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def each(work: Callable[[T], R], items: Iterable[T], *, progress: bool = False) -> Iterator[R]:
+    """Yield work(item) in order. Few items are queued at a time, so jobs share the pool and stop soon."""
+    todo = list(items)
+    if len(todo) == 1:
+        yield work(todo[0])
+        return
+    running: deque[Future[R]] = deque()
+    for done in range(len(todo)):
+        for item in todo[done + len(running) : done + 2 * THREADS]:
+            running.append(_pool.submit(work, item))
+        yield running.popleft().result()
+        report((done + 1) / len(todo) if progress else None)
+
+
+def run_each(work: Callable[[T], object], items: Iterable[T], *, progress: bool = False) -> None:
+    """Like `each`, for work that writes into its own part of an array."""
+    deque(each(work, items, progress=progress), maxlen=0)
+
+
+_blas_lock = threading.Lock()
+_blas_limits = ExitStack()
+_blas_users = 0
+
+
+@contextmanager
+def repeatable_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, since its rounding depends on the count. The limit is process-wide."""
+    global _blas_users
+    with _blas_lock:
+        _blas_limits.enter_context(threadpool_limits(1, "blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limits.close()

@@ -1,0 +1,1 @@
+"""Stages and their keys, the cache and background jobs."""

@@ -1,0 +1,105 @@
+"""Results on disk: a folder each, of JSON and arrays that are mapped back. Nothing is unpickled."""
+
+import dataclasses
+import json
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_MAPPED_ABOVE = 2**25  # bytes; each mapped array holds a file open
+_log = logging.getLogger(__name__)
+
+
+class DiskCache:
+    """Several processes may share the folder: an entry appears whole, by renaming, or not at all."""
+
+    def __init__(self, folder: Path, limit: int) -> None:
+        self.folder, self.limit = folder, limit
+
+    def load(self, key: str) -> Any | None:
+        entry = self.folder / key
+        if not entry.exists():
+            return None
+        try:
+            os.utime(entry)
+            return _decode(json.loads((entry / "value.json").read_bytes()), entry)
+        except (OSError, ValueError, KeyError, TypeError, EOFError):  # damaged, or evicted just now
+            shutil.rmtree(entry, ignore_errors=True)
+            return None
+
+    def save(self, key: str, value: Any) -> None:
+        arrays: list[np.ndarray] = []
+        text = json.dumps(_encode(value, arrays))
+        size = sum(array.nbytes for array in arrays)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if size > min(self.limit, shutil.disk_usage(self.folder).free) // 2:
+                return
+            self._make_room(size)
+            with tempfile.TemporaryDirectory(dir=self.folder) as draft:
+                for number, array in enumerate(arrays):
+                    _write(Path(draft, f"{number}.npy"), lambda file, array=array: np.save(file, array, allow_pickle=False))
+                _write(Path(draft, "value.json"), lambda file: file.write(text.encode()))
+                Path(draft).rename(self.folder / key)
+        except OSError as error:
+            if not (self.folder / key).exists():
+                _log.warning("A result could not be cached: %s", error)
+
+    def _make_room(self, size: int) -> None:
+        """Evict the entries that were used least recently."""
+        entries = []
+        for entry in os.scandir(self.folder):
+            with suppress(OSError):
+                entries.append((entry.stat().st_mtime, sum(f.stat().st_size for f in os.scandir(entry)), entry.path))
+        for _, taken, path in sorted(entries, reverse=True):
+            size += taken
+            if size > self.limit:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _write(path: Path, write: Callable[..., object]) -> None:
+    with path.open("wb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave an entry of zeros under its final name
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray):
+        if value.dtype == object:
+            return {"texts": value.tolist()}
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"class": [type(value).__module__, type(value).__name__], "fields": _encode(fields, arrays)}
+    if isinstance(value, dict):
+        return {"dict": {key: _encode(item, arrays) for key, item in value.items()}}
+    return [_encode(item, arrays) for item in value] if isinstance(value, tuple) else value
+
+
+def _decode(stored: Any, entry: Path) -> Any:
+    match stored:
+        case {"texts": texts}:
+            return np.array(texts, object)
+        case {"array": int(number)}:
+            path = entry / f"{number}.npy"
+            return np.asarray(np.load(path, "r" if path.stat().st_size > _MAPPED_ABOVE else None, allow_pickle=False))
+        case {"class": [module, name], "fields": fields}:
+            kind = vars(sys.modules[module])[name]
+            if not (isinstance(kind, type) and dataclasses.is_dataclass(kind) and kind.__module__.startswith("explorer.")):
+                raise ValueError(f"{name} is not a result")
+            return kind(**_decode(fields, entry))
+        case {"dict": items}:
+            return {key: _decode(item, entry) for key, item in items.items()}
+        case list():
+            return tuple(_decode(item, entry) for item in stored)
+    return stored

@@ -1,0 +1,149 @@
+"""Runs stages in the background: each once, and only while someone wants it."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from explorer.core import progress
+from explorer.core.errors import Refusal
+from explorer.core.parallel import repeatable_blas
+from explorer.engine.cache import Cache
+from explorer.engine.stage import Stage
+
+T = TypeVar("T")
+
+_POLL = 0.02
+_LONGEST_TURN = 1.0
+
+
+class Cancelled(BaseException):
+    """Nobody wants this result any more. Not an Exception, so that no library swallows it."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: Stage[Any]
+    fraction: float | None  # None if unknown
+    preview: np.ndarray | None = None
+
+
+@dataclass(eq=False)
+class Request(Generic[T]):
+    stage: Stage[T]
+    ahead: bool
+    on_progress: Callable[[Progress], None] | None
+    cancelled: bool = False
+    seconds: dict[str, float] = field(default_factory=dict)  # of the stages that this request computed
+    future: Future[T] = field(init=False)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def result(self) -> T:
+        try:
+            return self.future.result()
+        finally:
+            self.cancel()  # after Ctrl-C, the work must not go on
+
+
+class Engine:
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
+        self._lock = threading.Lock()
+        self._requests: set[Request[Any]] = set()
+        self._running: dict[str, Future[Any]] = {}
+        self._pool = ThreadPoolExecutor(64, thread_name_prefix="request")
+        self._ahead_pool = ThreadPoolExecutor(1, thread_name_prefix="ahead")
+
+    def get(self, stage: Stage[T]) -> T:
+        return self.submit(stage).result()
+
+    def submit(
+        self, stage: Stage[T], on_progress: Callable[[Progress], None] | None = None, *,
+        ahead: bool = False, turn: "threading.Lock | None" = None,
+    ) -> Request[T]:  # fmt: skip
+        """Work done `ahead` pauses while anyone waits for something else.
+
+        Requests that share a `turn` start one after another, so that a burst of them, each
+        cancelling the last, does not pile up in kernels that cannot be interrupted.
+        """
+        request = Request(stage, ahead, on_progress)
+        with self._lock:
+            self._requests.add(request)
+        request.future = (self._ahead_pool if ahead else self._pool).submit(self._serve, request, turn)
+        return request
+
+    def _serve(self, request: Request[T], turn: "threading.Lock | None") -> T:
+        mine, deadline = False, time.monotonic() + _LONGEST_TURN
+        try:
+            while turn and not (mine or request.cancelled) and time.monotonic() < deadline:
+                mine = turn.acquire(timeout=_POLL)
+            return self._resolve(request.stage, request)
+        finally:
+            if turn and mine:
+                turn.release()
+            with self._lock:
+                self._requests.discard(request)
+
+    def _resolve(self, stage: Stage[T], request: Request[Any]) -> T:
+        while True:
+            if request.cancelled or not threading.main_thread().is_alive():
+                raise Cancelled
+            if (value := self.cache.get(stage)) is not None:
+                return value
+            inputs = [self._resolve(parent, request) for parent in stage.parents]
+            with self._lock:
+                if (value := self.cache.peek(stage)) is not None:
+                    return value
+                job = self._running.setdefault(stage.key, mine := Future[Any]())
+            if job is mine:
+                self._compute(stage, inputs, request, job)
+            while not (request.cancelled or wait([job], _POLL).done):
+                pass
+            if job.done() and not isinstance(job.exception(), Cancelled):
+                return job.result()
+
+    def _compute(self, stage: Stage[Any], inputs: list[Any], request: Request[Any], job: Future[Any]) -> None:
+        progress.listener.set(lambda fraction, preview: self._checkpoint(Progress(stage, fraction, preview)))
+        try:
+            progress.report()
+            started = time.perf_counter()
+            with repeatable_blas():
+                value = stage.compute(*inputs)
+            request.seconds[stage.label] = request.seconds.get(stage.label, 0) + time.perf_counter() - started
+            self.cache.put(stage, value)
+            job.set_result(value)
+        except MemoryError:
+            job.set_exception(Refusal(f"{stage.label} needs more memory than this computer has free."))
+        except BaseException as error:
+            job.set_exception(error)
+        finally:
+            with self._lock:
+                del self._running[stage.key]
+
+    def _checkpoint(self, news: Progress) -> None:
+        """Pass on a job's progress, stop it if it is unwanted, and hold it while more urgent work runs."""
+        while True:
+            with self._lock:
+                live = [request for request in self._requests if not request.cancelled]
+            wanting = [request for request in live if news.stage.key in request.stage.lineage]
+            if not (wanting and threading.main_thread().is_alive()):
+                raise Cancelled
+            if not all(request.ahead for request in wanting) or all(request.ahead for request in live):
+                break
+            time.sleep(_POLL)
+        for request in wanting:
+            if request.on_progress:
+                request.on_progress(news)
+
+
+@cache
+def shared_engine() -> Engine:
+    """The one engine of this process, for all browser tabs and API calls."""
+    return Engine(Cache.default())

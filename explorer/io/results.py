@@ -1,0 +1,41 @@
+"""The files that a run writes."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+# A spreadsheet would take these for the start of a formula.
+_FORMULA = r"^(?=[\s]*[=+@-]|[\t\r])"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One analysis: a row for each cell kept, each cluster's top genes, and what was done."""
+
+    cells: pd.DataFrame
+    markers: pd.DataFrame
+    summary: dict[str, Any]
+
+    def write(self, folder: str | Path) -> None:
+        """Write cells.csv, markers.csv and summary.json. Earlier ones are replaced only once all are written."""
+        texts = {
+            "cells.csv": csv_text(self.cells),
+            "markers.csv": csv_text(self.markers),
+            "summary.json": json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n",
+        }
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        drafts = {name: Path(folder, f".{name}.part") for name in texts}
+        for name, text in texts.items():
+            drafts[name].write_text(text, encoding="utf-8", newline="")
+        for name, draft in drafts.items():
+            draft.replace(Path(folder, name))
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Text that looks like a formula gets a leading apostrophe, so that it stays text."""
+    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    safe = {name: table[name].astype(object).str.replace(_FORMULA, "'", regex=True) for name in texts}
+    return table.assign(**safe).to_csv(index=False, float_format="%.6g", lineterminator="\n")
