@@ -41,7 +41,14 @@ def run(
     `more` takes the command line's other options, such as `pcs=20` or `weights="rank"`.
     Raises `Refusal` if the data or the settings cannot be used.
     """
-    options = {"method": method, "resolution": resolution, "neighbors": neighbors, "clusters": clusters, "seed": seed, "qc": qc}
+    options = {
+        "method": method,
+        "resolution": resolution,
+        "neighbors": neighbors,
+        "clusters": clusters,
+        "seed": seed,
+        "qc": qc,
+    }
     return analyse(shared_engine() if cache else Engine(Cache(None)), _source(data), options | more, on_progress)
 
 

@@ -55,7 +55,12 @@ def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) ->
 
 @main.command()
 @_inputs
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The folder for the results.")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.",
+)
 @click.option("--cache/--no-cache", default=True, help="Read and write cached results.")
 @analysis_options
 def run(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> None:

@@ -19,8 +19,12 @@ class Setting:
     label: str
     help: str
     bounds: tuple[float, float] = (-math.inf, math.inf)
-    slider: tuple[int, int] | None = None  # the usual range, where narrower than the bounds
+    slider: tuple[float, ...] = ()  # the usual range: first, last and, unless it is 1, the step
     choices: Mapping[str, str] | None = None  # value: label
+
+    def stops(self) -> list[float]:
+        first, last, step = (*(self.slider or self.bounds), 1)[:3]
+        return [round(first + i * step, 6) for i in range(round((last - first) / step) + 1)]
 
     def checked(self, value: Any) -> Any:
         """The value as its declared type, so that equal settings make equal cache keys."""
@@ -61,12 +65,13 @@ class Step:
     def settings(cls) -> dict[str, Setting]:
         return {field.name: field.metadata["setting"] for field in dataclasses.fields(cls)}
 
-    def check_size(self, cells: int) -> None:
+    def check_size(self, cells: int) -> int:
         if self.max_cells is not None and cells > self.max_cells:
             raise Refusal(
                 f"{self.label} takes up to {self.max_cells:,} cells, and there are {cells:,}. "
                 "Leiden, Louvain and k-means work at any size."
             )
+        return cells
 
 
 def clamp(label: str, asked: int, most: int) -> tuple[int, tuple[str, ...]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import xxhash
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,10 @@ class Grouping:
     @cached_property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self))
+
+    @cached_property
+    def digest(self) -> str:
+        return xxhash.xxh3_128_hexdigest(self.codes.data)
 
     def take(self, rows: np.ndarray) -> "Grouping":
         """The grouping of some cells, without the groups that this leaves empty."""

@@ -17,9 +17,7 @@ _STATES = 4
 _BURST = 0.8  # chance that a transcript comes alone; the others make the counts overdispersed
 
 
-def simulate(
-    cells: int = 3000, genes: int = 18_000, types: int = 22, depth: int = 2750, seed: int = 0
-) -> "AnnData":
+def simulate(cells: int = 3000, genes: int = 18_000, types: int = 22, depth: int = 2750, seed: int = 0) -> "AnnData":
     """Draw cells of nested types: lineages divide into families, and families into types.
 
     Types differ in abundance, cells differ in depth (median `depth` UMIs), and a few continuous
@@ -51,8 +49,10 @@ def simulate(
     counts = sparse.vstack(list(each(draw, spans(cells, 256), progress=True)), format="csr")
     truth = {"lineage": kind // 4, "family": kind // 2, "type": kind}
     obs = pd.DataFrame(
-        {level: pd.Categorical(code).rename_categories(lambda c, p=level: f"{p} {c + 1}")
-         for level, code in truth.items()},
+        {
+            level: pd.Categorical(code).rename_categories(lambda c, p=level: f"{p} {c + 1}")
+            for level, code in truth.items()
+        },
         index=[f"cell{i + 1}" for i in range(cells)],
     )
     names = [f"{'MT-' if g < _MITOCHONDRIAL else ''}SIM{g + 1}" for g in range(genes)]
@@ -68,10 +68,7 @@ def _profiles(rng: np.random.Generator, genes: int, types: int) -> np.ndarray:
     kind = np.arange(types)
     base = rng.normal(0, 1.9, genes)
     level = (
-        base
-        + changes(types, 0.10, 1.2)[kind // 4]
-        + changes(types, 0.04, 1.1)[kind // 2]
-        + changes(types, 0.025, 1.0)
+        base + changes(types, 0.10, 1.2)[kind // 4] + changes(types, 0.04, 1.1)[kind // 2] + changes(types, 0.025, 1.0)
     )
     rates = np.exp(np.vstack([level, base + changes(_STATES, 0.02, 2.0)]))
     rates[:, :_MITOCHONDRIAL] = 0.003 * rates.sum(axis=1, keepdims=True)

@@ -41,7 +41,8 @@ class Cache:
         return value
 
     def put(self, stage: Stage[Any], value: Any) -> None:
-        self._remember(stage, value)
+        if not stage.transient:
+            self._remember(stage, value)
         if stage.on_disk and self._disk:
             self._writer.submit(self._disk.save, stage.key, value)
 

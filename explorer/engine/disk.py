@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 _MAPPED_ABOVE = 2**25  # bytes; each mapped array holds a file open
+_OVERHEAD = 2**20  # charged to each entry, which bounds their number
 _log = logging.getLogger(__name__)
 
 
@@ -23,6 +24,7 @@ class DiskCache:
 
     def __init__(self, folder: Path, limit: int) -> None:
         self.folder, self.limit = folder, limit
+        self._room = 0  # free bytes, as last counted
 
     def load(self, key: str) -> Any | None:
         entry = self.folder / key
@@ -38,15 +40,20 @@ class DiskCache:
     def save(self, key: str, value: Any) -> None:
         arrays: list[np.ndarray] = []
         text = json.dumps(_encode(value, arrays))
-        size = sum(array.nbytes for array in arrays)
+        size = _OVERHEAD + sum(array.nbytes for array in arrays)
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if size > min(self.limit, shutil.disk_usage(self.folder).free) // 2:
                 return
-            self._make_room(size)
+            if size > self._room:
+                self._make_room(size)
+            self._room -= size
             with tempfile.TemporaryDirectory(dir=self.folder) as draft:
                 for number, array in enumerate(arrays):
-                    _write(Path(draft, f"{number}.npy"), lambda file, array=array: np.save(file, array, allow_pickle=False))
+                    _write(
+                        Path(draft, f"{number}.npy"),
+                        lambda file, array=array: np.save(file, array, allow_pickle=False),
+                    )
                 _write(Path(draft, "value.json"), lambda file: file.write(text.encode()))
                 Path(draft).rename(self.folder / key)
         except OSError as error:
@@ -59,10 +66,12 @@ class DiskCache:
         for entry in os.scandir(self.folder):
             with suppress(OSError):
                 entries.append((entry.stat().st_mtime, sum(f.stat().st_size for f in os.scandir(entry)), entry.path))
-        for _, taken, path in sorted(entries, reverse=True):
-            size += taken
-            if size > self.limit:
-                shutil.rmtree(path, ignore_errors=True)
+        self._room = self.limit - sum(_OVERHEAD + taken for _, taken, _ in entries)
+        for _, taken, path in sorted(entries):
+            if self._room >= size:
+                break
+            shutil.rmtree(path, ignore_errors=True)
+            self._room += _OVERHEAD + taken
 
 
 def _write(path: Path, write: Callable[..., object]) -> None:
@@ -95,7 +104,9 @@ def _decode(stored: Any, entry: Path) -> Any:
             return np.asarray(np.load(path, "r" if path.stat().st_size > _MAPPED_ABOVE else None, allow_pickle=False))
         case {"class": [module, name], "fields": fields}:
             kind = vars(sys.modules[module])[name]
-            if not (isinstance(kind, type) and dataclasses.is_dataclass(kind) and kind.__module__.startswith("explorer.")):
+            if not (
+                isinstance(kind, type) and dataclasses.is_dataclass(kind) and kind.__module__.startswith("explorer.")
+            ):
                 raise ValueError(f"{name} is not a result")
             return kind(**_decode(fields, entry))
         case {"dict": items}:

@@ -1,14 +1,12 @@
 """The stages from a data set to its clusters, map and markers."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import xxhash
 
-from explorer.core.cluster.method import TreeMethod
+from explorer.core.cluster.method import Method, TreeMethod
 from explorer.core.embed.layout import Positions
 from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
@@ -25,11 +23,10 @@ from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 
-T = TypeVar("T")
-
 # One search serves every k up to its size, and which one serves depends on k alone.
 _SEARCH_SIZES = (20, 50, 90, 200, 500, 1500)
 _MOST_NEIGHBORS = 200_000_000
+TOP_GENES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,29 +86,44 @@ class Pipeline:
 
     @cached_property
     def clusters(self) -> Stage[Grouping]:
-        """Its notes include those of the graph."""
-        method, seed, on_graph = self.settings.method, self.settings.seed, self.settings.method.input == "graph"
-        fits = Stage("Checking the size", lambda kept: method.check_size(len(kept.rows)) or True, (self.kept,), method.name)
-        source = self.graph if on_graph else self.components
+        return self.clusters_by(self.settings.method)
 
-        def on_input(work: Callable[[Any], T]) -> Callable[[bool, Any], T]:
-            return lambda _, given: work(given if on_graph else given.scores)
+    def clusters_by(self, method: Method) -> Stage[Grouping]:
+        """The result's notes include the graph's."""
+        seed, label = self.settings.seed, f"Clustering with {method.label}"
+        # First among the parents, so that too many cells are refused before a graph is built.
+        fits = Stage("Checking the size", lambda kept: method.check_size(len(kept.rows)), (self.kept,), method.name)
+        source = self.graph if method.input == "graph" else self.components
+
+        def data(given: Graph | Components) -> Any:
+            return given if isinstance(given, Graph) else given.scores
 
         def noted(clusters: Grouping, given: Graph | Components) -> Grouping:
-            return replace(clusters, notes=(*(given.notes if on_graph else ()), *clusters.notes))
+            return replace(clusters, notes=given.notes + clusters.notes) if isinstance(given, Graph) else clusters
 
-        label = f"Clustering with {method.label}"
         if isinstance(method, TreeMethod):
-            tree = Stage(label, on_input(method.tree), (fits, source), replace(method, clusters=1), True)
+            uncut = replace(method, clusters=1)
+            tree = Stage(label, lambda _, given: uncut.tree(data(given)), (fits, source), uncut, True)
             return Stage("Cutting the tree", lambda t, given: noted(method.cut(t), given), (tree, source), method, True)
-        run = on_input(lambda given: method.run(given, seed))
-        return Stage(label, lambda ok, given: noted(run(ok, given), given), (fits, source), (method, seed), True)
+        return Stage(
+            label,
+            lambda _, given: noted(method.run(data(given), seed), given),
+            (fits, source),
+            (method, seed),
+            True,
+        )
 
     @cached_property
     def positions(self) -> Stage[Positions]:
         layout, seed = self.settings.layout, self.settings.seed
         parents = self.components, self.neighbors(layout.reach)
-        return Stage(f"Drawing the {layout.label} map", lambda p, n: layout.run(p.scores, n, seed), parents, (layout, seed), True)
+        return Stage(
+            f"Drawing the {layout.label} map",
+            lambda p, n: layout.run(p.scores, n, seed),
+            parents,
+            (layout, seed),
+            True,
+        )
 
     @cached_property
     def silhouette(self) -> Stage[Silhouette]:
@@ -121,26 +133,30 @@ class Pipeline:
     def gene_index(self) -> Stage[GeneIndex]:
         return Stage("Sorting genes", index_genes, (self.expression,), on_disk=True)
 
-    @cached_property
-    def comparisons(self) -> Stage[Comparisons]:
+    def comparisons(self, groups: Stage[Grouping]) -> Stage[Comparisons]:
+        """For the markers of `clusters`, or of any other grouping of the cells kept."""
         step = self.settings.markers
         blocks = None if step.block is None else self.annotation(step.block)
 
         def compare(clusters: Grouping, index: GeneIndex, kept: qc.KeptCells) -> Comparisons:
             return Comparisons.of(index, clusters, blocks and blocks.take(kept.rows), step.lfc)
 
-        settings = step.lfc, blocks and xxhash.xxh3_128_hexdigest(blocks.codes.data)
-        return Stage(step.label, compare, (self.clusters, self.gene_index, self.kept), settings)
+        return Stage(step.label, compare, (groups, self.gene_index, self.kept), (step.lfc, blocks and blocks.digest))
 
-    def markers(self, cluster: int, of: int, against: Sequence[int] | None = None) -> Stage[Scores]:
-        """The scores of one cluster, out of `of`."""
-        label = self.settings.markers.label
-        batch = next(batch for batch in batches(of, len(self.data.genes)) if cluster < batch.stop)
-        auc = Stage(label, lambda comparisons: comparisons.auc(batch), (self.comparisons,), batch)
-        return Stage(
-            label, lambda comparisons, areas: comparisons.score(cluster, areas[cluster - batch.start], against),
-            (self.comparisons, auc), (cluster, against),
-        )  # fmt: skip
+    def markers(self, groups: Stage[Grouping], count: int, group: int, against: int | None = None) -> Stage[Scores]:
+        """The scores of one of `count` groups, against one other or all."""
+        label, comparisons = self.settings.markers.label, self.comparisons(groups)
+        batch = next(batch for batch in batches(count, len(self.data.genes)) if group < batch.stop)
+        auc = Stage(label, lambda given: given.auc(batch), (comparisons,), batch)
+
+        def score(given: Comparisons, areas: np.ndarray) -> Scores:
+            return given.score(group, areas[group - batch.start], None if against is None else [against])
+
+        return Stage(label, score, (comparisons, auc), (group, against))
+
+    def top_markers(self) -> Stage[dict[str, np.ndarray]]:
+        parents = (self.comparisons(self.clusters),)
+        return Stage(self.settings.markers.label, lambda given: given.top_table(TOP_GENES), parents, "top", True)
 
     def annotation(self, name: str) -> Grouping:
         if name not in self.data.categories:

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.embed.umap import Umap
-from explorer.core.grouping import Grouping
-from explorer.core.markers.scores import COLUMNS, Comparisons
+from explorer.core.markers.scores import COLUMNS
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.settings import Settings
@@ -21,11 +20,12 @@ from explorer.io.results import Result
 
 T = TypeVar("T")
 
-TOP_GENES = 100
-
 
 def analyse(
-    engine: Engine, source: Stage[Dataset], options: dict[str, Any], on_progress: Callable[[Progress], None] | None = None
+    engine: Engine,
+    source: Stage[Dataset],
+    options: dict[str, Any],
+    on_progress: Callable[[Progress], None] | None = None,
 ) -> Result:
     requests: list[Request[Any]] = []
 
@@ -52,26 +52,36 @@ def analyse(
 
 def _gather(start: Callable[[Stage[Any]], Request[Any]], pipeline: Pipeline) -> Result:
     data, settings = pipeline.data, pipeline.settings
-    comparisons = pipeline.comparisons  # refuses an unknown block before any work is done
+    top_markers = pipeline.top_markers()  # refuses an unknown block before any work is done
     # The UMAP columns are always there; another layout adds its own.
-    layouts = {"umap": settings.layout} if isinstance(settings.layout, Umap) else {"umap": Umap(), settings.layout.name: settings.layout}
+    layouts = (
+        {"umap": settings.layout}
+        if isinstance(settings.layout, Umap)
+        else {"umap": Umap(), settings.layout.name: settings.layout}
+    )
     maps = {name: start(Pipeline(data, replace(settings, layout=layout)).positions) for name, layout in layouts.items()}
     clusters, kept, quality, components = (
         start(stage).result() for stage in (pipeline.clusters, pipeline.kept, pipeline.quality, pipeline.components)
     )
     notes = [*data.notes, *kept.notes, *components.notes, *clusters.notes]
-    widths, markers = np.full(len(kept.rows), np.nan), pd.DataFrame(columns=["cluster", "gene", *COLUMNS, "confounded_with"])
+    widths, markers = (
+        np.full(len(kept.rows), np.nan),
+        pd.DataFrame(columns=["cluster", "gene", *COLUMNS, "confounded_with"]),
+    )
     if len(clusters) == 1:
         notes.append("There is one cluster, so silhouettes and markers are not defined.")
     else:
         fit = start(pipeline.silhouette).result()
         widths = fit.widths
-        notes.append(f"Silhouette widths are {'exact' if fit.exact else 'approximated from the centroids, as in bluster'}.")
-        table = Stage(settings.markers.label, lambda c: _top_markers(c, clusters), (comparisons,), TOP_GENES, True)
-        markers = pd.DataFrame(start(table).result())
+        notes.append(
+            f"Silhouette widths are {'exact' if fit.exact else 'approximated from the centroids, as in bluster'}."
+        )
+        markers = pd.DataFrame(start(top_markers).result())
         markers["gene"] = data.genes[markers["gene"]]
         if markers["confounded_with"].any():
-            notes.append(f"Some clusters share no {settings.markers.block}: they were compared unblocked, and are confounded.")
+            notes.append(
+                f"Some clusters share no {settings.markers.block}: they were compared unblocked, and are confounded."
+            )
 
     cells = pd.DataFrame({"cell": data.cells[kept.rows], "cluster": clusters.codes + 1})
     for name, request in maps.items():
@@ -90,16 +100,3 @@ def _gather(start: Callable[[Stage[Any]], Request[Any]], pipeline: Pipeline) -> 
         "notes": notes,
     }
     return Result(cells, markers, summary)
-
-
-def _top_markers(comparisons: Comparisons, clusters: Grouping) -> dict[str, np.ndarray]:
-    tables = []
-    for cluster, scores in enumerate(comparisons.score_all()):
-        top = scores.best_first()[:TOP_GENES]
-        confounded = " ".join(clusters.names[other] for other in scores.confounded)
-        tables.append(
-            {"cluster": np.full(len(top), cluster + 1), "gene": top}
-            | {name: values[top] for name, values in scores.columns.items()}
-            | {"confounded_with": np.full(len(top), confounded, object)}
-        )
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -30,10 +30,18 @@ def _options() -> dict[str, Setting]:
             choices={name: layout.label for name, layout in LAYOUTS.items()},
         ),
         "seed": Setting(
-            int, 0, "Random seed", "Another seed shows how much of the result is down to chance.", bounds=(0, 2**31 - 1)
+            int, 0, "Random seed", "Another seed shows how much of the result is down to chance.", bounds=(0, 2**31 - 1), slider=(0, 20)
         ),
     }  # fmt: skip
-    for step in (*METHODS.values(), NeighborGraph, Pca, VariableGenes, CellFilter, *LAYOUTS.values(), MarkerScoring):
+    for step in (
+        *METHODS.values(),
+        NeighborGraph,
+        Pca,
+        VariableGenes,
+        CellFilter,
+        *LAYOUTS.values(),
+        MarkerScoring,
+    ):
         for name, declared in step.settings().items():
             options.setdefault(name, declared)
     return options

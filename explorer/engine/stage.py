@@ -11,7 +11,17 @@ import xxhash
 
 T = TypeVar("T", covariant=True)
 
-_LIBRARIES = ("cluster-microscope", "anndata", "igraph", "leidenalg", "numba", "numpy", "scikit-learn", "scipy", "umap-learn")
+_LIBRARIES = (
+    "cluster-microscope",
+    "anndata",
+    "igraph",
+    "leidenalg",
+    "numba",
+    "numpy",
+    "scikit-learn",
+    "scipy",
+    "umap-learn",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +31,7 @@ class Stage(Generic[T]):
     parents: tuple["Stage[Any]", ...] = ()
     settings: object = ()  # all else that the result depends on; its repr goes into the key
     on_disk: bool = False
+    transient: bool = False  # not worth keeping even in memory
 
     @cached_property
     def key(self) -> str:

@@ -1,6 +1,7 @@
 """A data set as the engine sees it, whatever file it came from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,3 +21,12 @@ class Dataset:
     numbers: dict[str, np.ndarray]
     notes: tuple[str, ...]
     digest: str  # of all that the analysis depends on
+
+    def find_gene(self, typed: str) -> int | None:
+        """By its name as written or, failing that, in any letter case."""
+        return self._gene_numbers.get(typed.strip(), self._gene_numbers.get(typed.strip().casefold()))
+
+    @cached_property
+    def _gene_numbers(self) -> dict[str, int]:
+        exact = {name: number for number, name in enumerate(self.genes)}
+        return {name.casefold(): number for name, number in exact.items()} | exact

@@ -23,7 +23,10 @@ def from_anndata(data: anndata.AnnData, name: str) -> Source:
 
 @contextmanager
 def open_h5ad(path: Path) -> Iterator[Source]:
-    with h5py.File(path) as file, warnings.catch_warnings(action="ignore"):  # of old layouts and repeated names
+    with (
+        h5py.File(path) as file,
+        warnings.catch_warnings(action="ignore"),
+    ):  # of old layouts and repeated names
         if "obs" not in file or "var" not in file:
             raise Refusal(f"{path.name} is an HDF5 file, but not AnnData: it has no table of cells or of genes.")
         if file.attrs.get("encoding-type") != "anndata":  # from before 2022; anndata converts it whole

@@ -18,7 +18,15 @@ from explorer.io.source import Source
 from explorer.io.values import KINDS, judge
 
 MAX_GROUPS = 1000
-_SYMBOL_COLUMNS = ("feature_name", "gene_symbols", "gene_symbol", "symbol", "gene_name", "gene_names", "gene_short_name")
+_SYMBOL_COLUMNS = (
+    "feature_name",
+    "gene_symbols",
+    "gene_symbol",
+    "symbol",
+    "gene_name",
+    "gene_names",
+    "gene_short_name",
+)
 # RNA velocity's layers hold parts of the counts, or quantities derived from them.
 _PARTIAL = {"spliced", "unspliced", "ambiguous", "ms", "mu", "velocity", "velocity_u", "variance_velocity"}
 
@@ -52,11 +60,16 @@ def _assemble(source: Source) -> Dataset:
     chosen = min(kinds, key=lambda name: list(KINDS).index(kinds[name]))
     values, layer = kinds[chosen], source.layers[chosen]
     if values == "scaled":
-        raise Refusal(f"{source.name} holds only scaled values, some negative. Counts or log-normalised values are needed.")
+        raise Refusal(
+            f"{source.name} holds only scaled values, some negative. Counts or log-normalised values are needed."
+        )
     matrix = layer.load()
     genes, gene_notes = _gene_names(layer.genes)
     mito = mitochondrial(genes)
-    notes = [f"Read {matrix.cells:,} cells and {matrix.genes:,} genes from {chosen}, which holds {KINDS[values]}.", *gene_notes]
+    notes = [
+        f"Read {matrix.cells:,} cells and {matrix.genes:,} genes from {chosen}, which holds {KINDS[values]}.",
+        *gene_notes,
+    ]
     if not mito.any():
         notes.append("No mitochondrial genes were found.")
     digest = xxhash.xxh3_128_hexdigest(f"{matrix.digest()} {values}".encode() + mito.tobytes())

@@ -23,7 +23,9 @@ class Layer:
     def sample(self) -> sparse.csr_matrix:
         """A few runs of cells from all over the matrix."""
         rows, runs = self._by_rows(), spans(self.values.shape[0], _RUN)
-        return sparse.vstack([sparse.csr_matrix(rows[run], dtype=np.float64) for run in runs[:: 1 + len(runs) // _SAMPLED_RUNS]])
+        return sparse.vstack(
+            [sparse.csr_matrix(rows[run], dtype=np.float64) for run in runs[:: 1 + len(runs) // _SAMPLED_RUNS]]
+        )
 
     def load(self) -> Matrix:
         rows = self._by_rows()

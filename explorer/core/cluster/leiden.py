@@ -32,7 +32,9 @@ class Leiden(ResolutionMethod):
         return run_isolated(_leidenalg, graph.nodes, *graph.edges(), self.objective == "cpm", resolution, seed)
 
 
-def _leidenalg(nodes: int, pairs: np.ndarray, weights: np.ndarray, cpm: bool, resolution: float, seed: int) -> np.ndarray:
+def _leidenalg(
+    nodes: int, pairs: np.ndarray, weights: np.ndarray, cpm: bool, resolution: float, seed: int
+) -> np.ndarray:
     import igraph
     import leidenalg
 

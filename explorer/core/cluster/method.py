@@ -60,7 +60,10 @@ class TreeMethod(Method):
         count, notes = clamp_clusters(self.clusters or tree.natural, tree.cells)
         roots = tree.cells - len(tree.merges)
         if count < roots:
-            count, notes = roots, (f"The graph is in {roots} separate pieces, so there cannot be fewer clusters.",)
+            count, notes = (
+                roots,
+                (f"The graph is in {roots} separate pieces, so there cannot be fewer clusters.",),
+            )
         children = tree.merges[: tree.cells - count].ravel()
         parents = tree.cells + np.arange(len(children)) // 2
         links = sparse.coo_matrix((np.ones(len(children)), (children, parents)), shape=(2 * tree.cells,) * 2)

@@ -25,7 +25,7 @@ class ResolutionMethod(Method):
 
     resolution: float = setting(
         float, 1.0, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
-        bounds=(1e-6, 1000),
+        bounds=(1e-6, 1000), slider=(1, 2),
     )  # fmt: skip
     clusters: int | None = clusters_setting(None)
 

@@ -17,7 +17,9 @@ class Walktrap(TreeMethod):
     citation = "Pons and Latapy 2006, Journal of Graph Algorithms and Applications 10:191"
     about = "Joins cells from which short random walks end in the same places. Slow, and it splits off small groups."
 
-    steps: int = setting(int, 4, "Walk length", "Longer walks see more of the graph and give larger clusters.", bounds=(1, 10))
+    steps: int = setting(
+        int, 4, "Walk length", "Longer walks see more of the graph and give larger clusters.", bounds=(1, 10)
+    )
 
     def tree(self, data: Graph) -> Tree:
         return run_isolated(_walktrap, data.nodes, *data.edges(), self.steps)

@@ -26,7 +26,11 @@ class Overlap:
         def pairs(sizes: np.ndarray) -> int:
             return int((sizes * (sizes - 1) // 2).sum())
 
-        both, in_a, in_b = pairs(self.counts.data), pairs(self.counts.sum(axis=1)), pairs(self.counts.sum(axis=0))
+        both, in_a, in_b = (
+            pairs(self.counts.data),
+            pairs(self.counts.sum(axis=1)),
+            pairs(self.counts.sum(axis=0)),
+        )
         if in_a == in_b == both:
             return 1.0
         expected = in_a * in_b / pairs(self.counts.data.sum(keepdims=True))
@@ -42,9 +46,11 @@ class Overlap:
                 taken.add(a)
         return match
 
-    def reading_order(self) -> tuple[np.ndarray, np.ndarray]:
-        """Orders of A's and B's groups that put splits and merges next to each other, along the diagonal."""
-        counts = self.counts.toarray()
+    def ordered(self, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The largest groups of A and of B and their counts, with splits and merges together along the diagonal."""
+        a, b = (np.sort(np.argsort(-self.counts.sum(axis=axis), kind="stable")[:most]) for axis in (1, 0))
+        counts = self.counts.tocsr()[a][:, b].toarray()
         home_of_b, home_of_a = counts.argmax(axis=0), counts.argmax(axis=1)
-        a_order = np.lexsort((-counts.max(axis=1), home_of_a, home_of_b[home_of_a]))
-        return a_order, np.lexsort((-counts.max(axis=0), np.argsort(a_order)[home_of_b]))
+        rows = np.lexsort((-counts.max(axis=1), home_of_a, home_of_b[home_of_a]))
+        columns = np.lexsort((-counts.max(axis=0), np.argsort(rows)[home_of_b]))
+        return a[rows], b[columns], counts[np.ix_(rows, columns)]

@@ -109,13 +109,21 @@ def _repel(
                 dx, dy = x - splat(boxes[node, _X]), y - splat(boxes[node, _Y])
                 near = one / (one + dx * dx + dy * dy)
                 weight = near * splat(boxes[node, _MASS])
-                total, force_x, force_y = total + weight, force_x + weight * near * dx, force_y + weight * near * dy
+                total, force_x, force_y = (
+                    total + weight,
+                    force_x + weight * near * dx,
+                    force_y + weight * near * dy,
+                )
             elif stack[depth] >= first_leaf:
                 first = (stack[depth] - first_leaf) * WIDTH
                 for i in range(np.uint64(first), np.uint64(first + WIDTH)):
                     dx, dy = x - splat(points[0, i]), y - splat(points[1, i])
                     near = one / (one + dx * dx + dy * dy)
-                    total, force_x, force_y = total + near, force_x + near * near * dx, force_y + near * near * dy
+                    total, force_x, force_y = (
+                        total + near,
+                        force_x + near * near * dx,
+                        force_y + near * near * dy,
+                    )
             else:
                 for child in range(_FAN):
                     stack[depth + child] = _FAN * np.int64(node) + 1 + child

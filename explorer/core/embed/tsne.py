@@ -92,7 +92,9 @@ def _attract(
         forces[cell, 0], forces[cell, 1] = force_x, force_y
 
 
-def _descend(xy: np.ndarray, velocity: np.ndarray, gain: np.ndarray, slope: np.ndarray, rate: float, momentum: float) -> None:
+def _descend(
+    xy: np.ndarray, velocity: np.ndarray, gain: np.ndarray, slope: np.ndarray, rate: float, momentum: float
+) -> None:
     """A step with momentum. A coordinate that keeps its direction gains speed."""
     steady = (slope * velocity < 0).astype(np.float32)
     gain += 0.2 * (steady - (1 - steady) * gain)

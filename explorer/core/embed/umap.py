@@ -31,7 +31,12 @@ class Umap(Layout):
         bounds=(3, 500), slider=(5, 100),
     )  # fmt: skip
     min_dist: float = setting(
-        float, 0.3, "UMAP minimum distance", "Lower values pack similar cells more tightly on the map.", bounds=(0, 1)
+        float,
+        0.3,
+        "UMAP minimum distance",
+        "Lower values pack similar cells more tightly on the map.",
+        bounds=(0, 1),
+        slider=(0, 1, 0.05),
     )
 
     @property
@@ -111,7 +116,18 @@ def _run_epoch(
     salt = np.uint64(rng.integers(2**63))
     due = np.empty(len(now), np.uint32)
     run_each(
-        lambda s: _move_cells(s.start, s.stop, *graph.arrays, *tables, now, after, epoch, np.float32(rate), salt, np.empty_like(due)),
+        lambda s: _move_cells(
+            s.start,
+            s.stop,
+            *graph.arrays,
+            *tables,
+            now,
+            after,
+            epoch,
+            np.float32(rate),
+            salt,
+            np.empty_like(due),
+        ),
         spans(len(now), max(_CHUNK, len(now) // 16 + 1)),
     )
 

@@ -126,7 +126,10 @@ def _keep_nearest(
                     if square < worst and cells[tile, place] != own[query]:
                         at = last
                         while at > 0 and squares[query, at - one] > square:
-                            squares[query, at], indices[query, at] = squares[query, at - one], indices[query, at - one]
+                            squares[query, at], indices[query, at] = (
+                                squares[query, at - one],
+                                indices[query, at - one],
+                            )
                             at -= one
                         squares[query, at], indices[query, at] = square, cells[tile, place]
                         worst = squares[query, last]

@@ -39,7 +39,19 @@ def pairwise_auc(index: GeneIndex, clusters: Grouping, blocks: Grouping | None, 
             np.empty(len(sizes) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32),
             np.empty((2 * room + 1, 3), np.uint32), np.zeros((count + 1, WIDTH), np.int32), np.zeros((2, count)),
         )  # fmt: skip
-        _sum_signs(genes.start, *index.arrays, labels, block, sizes, batch.start, lane_of, _MASKS, lfc, *scratch, sums)
+        _sum_signs(
+            genes.start,
+            *index.arrays,
+            labels,
+            block,
+            sizes,
+            batch.start,
+            lane_of,
+            _MASKS,
+            lfc,
+            *scratch,
+            sums,
+        )
         auc[:, :, genes] = 0.5 + sums.T[: len(pairs)] / (2 * pairs[:, :, None])
 
     run_each(work, index.chunks(), progress=True)
@@ -90,7 +102,9 @@ def _sum_signs(
 
 
 @kernel
-def _list_steps(label: np.ndarray, value: np.ndarray, lfc: float, nobody: int, steps: np.ndarray, counts: np.ndarray) -> int:
+def _list_steps(
+    label: np.ndarray, value: np.ndarray, lfc: float, nobody: int, steps: np.ndarray, counts: np.ndarray
+) -> int:
     """List the entries for `_sweep`, and count per cluster its entries and their signs against zero.
 
     An entry plays two parts: it is compared, in its cluster's row, and it is counted, in its lane.

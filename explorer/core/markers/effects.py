@@ -17,7 +17,17 @@ def pairwise_effects(moments: Moments, cluster: int, lfc: float) -> tuple[np.nda
         if len(theirs):
             ours = partner[theirs]
             d, ratio = np.empty((2, len(theirs), cohen.shape[1]), np.float32)
-            _compare(moments.size, moments.mean, moments.variance, moments.detected, ours, theirs, np.float32(lfc), d, ratio)
+            _compare(
+                moments.size,
+                moments.mean,
+                moments.variance,
+                moments.detected,
+                ours,
+                theirs,
+                np.float32(lfc),
+                d,
+                ratio,
+            )
             weights = moments.size[ours] * moments.size[theirs]
             cohen[other], detection[other] = _average(d, weights), _average(np.log2(ratio), weights)
     return cohen, detection
@@ -44,6 +54,10 @@ def _compare(
             d = gap / np.sqrt((variance[a, gene] + variance[b, gene]) * np.float32(0.5))
             cohen[i, gene] = d if gap != 0 else np.float32(0)
         # scran's pseudo-counts are in proportion to size; they reduce to this one shift of both shares.
-        cells_a, cells_b, shift = np.float32(size[a]), np.float32(size[b]), np.float32(1 / min(size[a], size[b]))
+        cells_a, cells_b, shift = (
+            np.float32(size[a]),
+            np.float32(size[b]),
+            np.float32(1 / min(size[a], size[b])),
+        )
         for gene in range(mean.shape[1]):
             ratio[i, gene] = (detected[a, gene] / cells_a + shift) / (detected[b, gene] / cells_b + shift)

@@ -28,7 +28,11 @@ class GeneIndex:
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For kernels: starts, then two views with an entry a row; the cell is [e, 0] of one, the value [e, 1] of the other."""
-        return self.starts, self.entries.view(np.uint32).reshape(-1, 2), self.entries.view(np.float32).reshape(-1, 2)
+        return (
+            self.starts,
+            self.entries.view(np.uint32).reshape(-1, 2),
+            self.entries.view(np.float32).reshape(-1, 2),
+        )
 
     def chunks(self) -> list[slice]:
         """Runs of genes with about equal work."""
@@ -84,7 +88,12 @@ def _count_genes(indptr: np.ndarray, indices: np.ndarray, rows: np.ndarray, coun
 
 @kernel
 def _scatter(
-    first: int, indptr: np.ndarray, genes: np.ndarray, bits: np.ndarray, places: np.ndarray, entries: np.ndarray
+    first: int,
+    indptr: np.ndarray,
+    genes: np.ndarray,
+    bits: np.ndarray,
+    places: np.ndarray,
+    entries: np.ndarray,
 ) -> None:
     for row in range(len(indptr) - 1):
         for e in range(indptr[row], indptr[row + 1]):

@@ -59,7 +59,9 @@ def moments(index: GeneIndex, clusters: Grouping, blocks: Grouping | None = None
 
 
 @kernel
-def _add_up(first: int, starts: np.ndarray, cells: np.ndarray, values: np.ndarray, row: np.ndarray, sums: np.ndarray) -> None:
+def _add_up(
+    first: int, starts: np.ndarray, cells: np.ndarray, values: np.ndarray, row: np.ndarray, sums: np.ndarray
+) -> None:
     for gene in range(len(sums)):
         own = sums[gene]
         for e in range(starts[first + gene], starts[first + gene + 1]):

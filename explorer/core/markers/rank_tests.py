@@ -41,7 +41,11 @@ def _rank_sums(index: GeneIndex, codes: np.ndarray) -> tuple[np.ndarray, np.ndar
     codes = codes.astype(np.int32)
     sizes = np.bincount(codes[codes >= 0]).astype(np.float64)
     excess, ties, cells = np.zeros((index.genes, len(sizes))), np.zeros(index.genes), sizes.sum()
-    run_each(lambda g: _add_ranks(g.start, *index.arrays, codes, sizes, cells, excess[g], ties[g]), index.chunks(), progress=True)
+    run_each(
+        lambda g: _add_ranks(g.start, *index.arrays, codes, sizes, cells, excess[g], ties[g]),
+        index.chunks(),
+        progress=True,
+    )
     return excess, sizes, 1 - ties / (cells * cells * cells - cells)
 
 

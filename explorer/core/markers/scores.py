@@ -16,7 +16,13 @@ from explorer.core.markers.summaries import SUMMARIES, summarize
 from explorer.core.parallel import each, spans
 
 EFFECTS = ("auc", "cohen", "lfc_detected")
-COLUMNS = ("average", "other_average", "detected", "other_detected", *(f"{s}_{e}" for e in EFFECTS for s in SUMMARIES))
+COLUMNS = (
+    "average",
+    "other_average",
+    "detected",
+    "other_detected",
+    *(f"{s}_{e}" for e in EFFECTS for s in SUMMARIES),
+)
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,18 @@ class MarkerScoring(Step):
     citation = "Lun, McCarthy and Marioni 2016, F1000Research 5:2122"
 
     block: str | None = setting(
-        str, None, "Compare within", "An annotation, such as the sample: cells are compared only with others of the same one."
+        str,
+        None,
+        "Compare within",
+        "An annotation, such as the sample: cells are compared only with others of the same one.",
     )
     lfc: float = setting(
-        float, 0.0, "Least log fold change", "Count only the part of a difference that exceeds this.", bounds=(0, 10)
+        float,
+        0.0,
+        "Least log fold change",
+        "Count only the part of a difference that exceeds this.",
+        bounds=(0, 10),
+        slider=(0, 3, 0.25),
     )
 
 
@@ -67,7 +81,9 @@ class Comparisons:
         """Each effect, clusters by genes, given the cluster's row of `auc`."""
         cohen, detection = pairwise_effects(self.blocked, cluster, self.lfc)
         if (confounded := self.confounded[cluster]).any():
-            cohen[confounded], detection[confounded] = (e[confounded] for e in pairwise_effects(self.pooled, cluster, self.lfc))
+            cohen[confounded], detection[confounded] = (
+                e[confounded] for e in pairwise_effects(self.pooled, cluster, self.lfc)
+            )
         return auc, cohen, detection
 
     def score(self, cluster: int, auc: np.ndarray, against: Sequence[int] | None = None) -> "Scores":
@@ -83,6 +99,19 @@ class Comparisons:
     def score_all(self) -> Iterator["Scores"]:
         for batch in batches(len(self.clusters), self.index.genes):
             yield from each(lambda pair: self.score(*pair), enumerate(self.auc(batch), batch.start), progress=True)
+
+    def top_table(self, genes: int) -> dict[str, np.ndarray]:
+        """Each cluster's best genes, as columns. Clusters count from 1; genes are indices."""
+        tables = []
+        for cluster, scores in enumerate(self.score_all()):
+            top = scores.best_first()[:genes]
+            confounded = " ".join(self.clusters.names[other] for other in scores.confounded)
+            tables.append(
+                {"cluster": np.full(len(top), cluster + 1), "gene": top}
+                | {name: values[top] for name, values in scores.columns.items()}
+                | {"confounded_with": np.full(len(top), confounded, object)}
+            )
+        return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
 def batches(clusters: int, genes: int) -> list[slice]:

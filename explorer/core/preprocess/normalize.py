@@ -52,8 +52,21 @@ class Expression:
         chosen = np.arange(self.genes) if genes is None else genes
         column[chosen] = np.arange(len(chosen))
         room = int((matrix.indptr[rows + 1] - matrix.indptr[rows]).sum())
-        out = Rows(np.zeros(len(rows) + 1, np.uint64), np.empty(room, matrix.indices.dtype), np.empty(room, np.float32))
-        _log_rows(matrix.indptr, matrix.indices, matrix.data, rows, self.scale[span], column, np.zeros(_TABLE, np.float32), *out)
+        out = Rows(
+            np.zeros(len(rows) + 1, np.uint64),
+            np.empty(room, matrix.indices.dtype),
+            np.empty(room, np.float32),
+        )
+        _log_rows(
+            matrix.indptr,
+            matrix.indices,
+            matrix.data,
+            rows,
+            self.scale[span],
+            column,
+            np.zeros(_TABLE, np.float32),
+            *out,
+        )
         used = int(out.indptr[-1])
         return out if used == room else Rows(out.indptr, out.indices[:used].copy(), out.values[:used].copy())
 

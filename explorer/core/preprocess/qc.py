@@ -73,9 +73,16 @@ class CellFilter(Step):
     label = "Filtering cells"
     citation = "McCarthy et al. 2017, Bioinformatics 33:1179"
 
-    qc: bool = setting(bool, True, "Filter cells", "Drop cells whose counts, genes or mitochondrial share are outliers.")
+    qc: bool = setting(
+        bool, True, "Filter cells", "Drop cells whose counts, genes or mitochondrial share are outliers."
+    )
     mads: float = setting(
-        float, 3.0, "Outlier limit (MADs)", "How far from the median a cell must be to be dropped.", bounds=(1, 20)
+        float,
+        3.0,
+        "Outlier limit (MADs)",
+        "How far from the median a cell must be to be dropped.",
+        bounds=(1, 20),
+        slider=(1, 8, 0.5),
     )
 
     def run(self, quality: Quality, are_counts: bool) -> KeptCells:

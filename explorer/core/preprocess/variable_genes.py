@@ -51,7 +51,7 @@ class VariableGenes(Step):
 
     genes: int = setting(
         int, 2000, "Variable genes", "How many of the most variable genes the clustering looks at.",
-        bounds=(10, 20_000), slider=(200, 5000),
+        bounds=(10, 20_000), slider=(250, 6000, 250),
     )  # fmt: skip
 
     def run(self, variance: GeneVariance) -> np.ndarray:

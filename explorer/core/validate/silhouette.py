@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.core.compare.overlap import Overlap
 from explorer.core.errors import Refusal
 from explorer.core.graph.tiles import TILE, Tiles, squared_distances
 from explorer.core.grouping import Grouping
@@ -19,11 +20,10 @@ class Silhouette:
     other: np.ndarray  # each cell's nearest cluster but its own
     exact: bool
 
-    def leanings(self, clusters: Grouping) -> np.ndarray:
-        """Entry a, b: the cells of a that fit b better. The diagonal holds those that fit a best."""
-        best = np.where(self.widths < 0, self.other, clusters.codes)
-        count = len(clusters)
-        return np.bincount(clusters.codes * np.int64(count) + best, minlength=count**2).reshape(count, count)
+    def leanings(self, clusters: Grouping, most: int) -> np.ndarray:
+        """Entry a, b, among the first clusters: a's cells that fit b better or, on the diagonal, a best."""
+        best = Grouping(np.where(self.widths < 0, self.other, clusters.codes), clusters.names)
+        return Overlap.of(clusters, best).counts.tocsr()[:most, :most].toarray()
 
 
 def silhouette(points: np.ndarray, clusters: Grouping, exact_up_to: int = EXACT_UP_TO) -> Silhouette:
@@ -64,7 +64,12 @@ class _MeanDistances:
 
 @kernel
 def _add_distances(
-    queries: np.ndarray, points: np.ndarray, real: np.ndarray, starts: np.ndarray, scratch: np.ndarray, sums: np.ndarray
+    queries: np.ndarray,
+    points: np.ndarray,
+    real: np.ndarray,
+    starts: np.ndarray,
+    scratch: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     for cluster in range(len(starts) - 1):
         for query in range(len(queries)):

@@ -1,0 +1,67 @@
+// A light table of plain text. A cell is a string, or {text, bar, swatch}.
+export function render({model}) {
+  const frame = document.createElement("div")
+  frame.className = "frame"
+  const table = frame.appendChild(document.createElement("table"))
+  table.ariaLabel = model.label
+  table.onmouseleave = () => model.pointing && model.send_msg({point: null})
+
+  function pressable(element, name, message) {
+    element.tabIndex = 0
+    element.dataset.name = name
+    element.onclick = () => model.send_msg(message)
+    element.onkeydown = (event) => {
+      if (event.key === "Enter" || event.key === " ") {
+        event.preventDefault()
+        element.click()
+      }
+    }
+  }
+
+  function fill(cell, content) {
+    const {text, bar, swatch} = typeof content === "string" ? {text: content} : content
+    cell.textContent = text
+    if (bar !== undefined) {
+      cell.className = "bar"
+      cell.style.setProperty("--bar", `${Math.round(100 * bar)}%`)
+    }
+    if (swatch) {
+      const dot = document.createElement("span")
+      dot.className = "swatch"
+      dot.style.background = swatch
+      cell.prepend(dot)
+    }
+  }
+
+  function draw() {
+    const focused = table.getRootNode().activeElement?.dataset.name
+    table.replaceChildren()
+    const head = table.createTHead().insertRow()
+    for (const {key, title, tip, sorted} of model.content.columns) {
+      const cell = head.appendChild(document.createElement("th"))
+      Object.assign(cell, {textContent: title, title: tip ?? "", ariaSort: sorted ?? null})
+      if (key) pressable(cell, `column ${key}`, {sort: key})
+    }
+    const body = table.createTBody()
+    for (const {key, cells} of model.content.rows) {
+      const row = body.insertRow()
+      pressable(row, `row ${key}`, {choose: key})
+      row.onmouseenter = () => model.pointing && model.send_msg({point: key})
+      for (const content of cells) fill(row.insertCell(), content)
+    }
+    mark()
+    for (const element of table.querySelectorAll("[data-name]")) {
+      if (element.dataset.name === focused) element.focus()
+    }
+  }
+
+  function mark() {
+    for (const row of table.tBodies[0].rows) row.ariaSelected = row.dataset.name === `row ${model.chosen}`
+  }
+
+  model.on("content", draw)
+  model.on("chosen", mark)
+  model.on("topic", () => frame.scrollTo(0, 0))
+  draw()
+  return frame
+}

@@ -1,0 +1,13 @@
+// Plain text: whatever it holds is never read as HTML.
+export function render({model}) {
+  const element = document.createElement("div")
+  const draw = () => {
+    element.textContent = model.text
+    element.className = `text ${model.kind}`
+    element.role = {problem: "alert", heading: "heading", status: "status"}[model.kind] ?? null
+    element.title = model.kind === "caption" ? model.text : ""
+  }
+  model.on(["text", "kind"], draw)
+  draw()
+  return element
+}

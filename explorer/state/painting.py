@@ -1,0 +1,76 @@
+"""What gives each cell its colour on the map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.markers.gene_index import GeneIndex
+from explorer.engine.stage import Stage
+from explorer.io.dataset import Dataset
+from explorer.state.colours import Coloured
+from explorer.state.session import Partition
+
+_QUALITY = {"total": "Total counts", "detected": "Genes detected", "mito_percent": "Mitochondrial %"}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A number for each cell, on a colour scale from `low` to `high`. NaN is grey."""
+
+    title: str
+    values: np.ndarray
+    low: float
+    high: float
+    scale: str = "sequential"  # or "diverging", or "expression": zero is grey and high values lie on top
+
+    @classmethod
+    def of(cls, title: str, values: np.ndarray, scale: str = "sequential") -> "Measure":
+        """The scale leaves out the most extreme hundredth, so that a few cells do not flatten the rest."""
+        known = values[values > 0 if scale == "expression" else np.isfinite(values)]
+        low, high = np.percentile(known, [1, 99]).tolist() if len(known) else (0, 1)
+        if scale == "diverging":
+            high = max(-low, high)
+        return cls(title, values, {"expression": 0, "diverging": -high}.get(scale, low), high, scale)
+
+
+Painting = Coloured | Measure
+
+
+def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
+    """The choices other than a gene, by label."""
+    quality = [name for name in _QUALITY if name == "detected" or data.values == "counts"]
+    if not data.mitochondrial.any():
+        quality = [name for name in quality if name != "mito_percent"]
+    choices = {"Clusters": ("clusters", ""), "Silhouette width": ("silhouette", "")}
+    choices |= {_QUALITY[name]: ("quality", name) for name in quality}
+    for kind, columns in (("category", data.categories), ("number", data.numbers)):
+        choices |= {f"{name} (annotation)" if name in choices else name: (kind, name) for name in columns}
+    return choices
+
+
+def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
+    """Any colouring but that by cluster, which is at hand."""
+    pipeline, rows = shown.pipeline, shown.kept.rows
+    data = pipeline.data
+
+    def gene(index: GeneIndex) -> Measure:
+        values = np.zeros(index.cells, np.float32)
+        cells, values_there = index.nonzero(int(np.flatnonzero(data.genes == name)[0]))
+        values[cells] = values_there
+        return Measure.of(name, values, "expression")
+
+    recipes = {
+        "gene": (gene, pipeline.gene_index),
+        "silhouette": (
+            lambda fit: Measure.of("Silhouette width", fit.widths, "diverging"),
+            pipeline.silhouette,
+        ),
+        "quality": (
+            lambda quality: Measure.of(_QUALITY[name], getattr(quality, name)[rows]),
+            pipeline.quality,
+        ),
+        "number": (lambda _: Measure.of(name, data.numbers[name][rows]), pipeline.kept),
+        "category": (lambda _: Coloured.of(name, data.categories[name].take(rows)), pipeline.kept),
+    }
+    compute, parent = recipes[kind]
+    return Stage("Colouring", compute, (parent, pipeline.kept), (kind, name, id(data)), transient=True)  # type: ignore[arg-type]

@@ -1,0 +1,263 @@
+"""One browser tab: its settings, the results on its screen, its selection and its pin."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import param
+
+from explorer.core.cluster import METHODS
+from explorer.core.embed.layout import Positions
+from explorer.core.errors import Refusal
+from explorer.core.grouping import Grouping
+from explorer.core.preprocess.pca import Components
+from explorer.core.preprocess.qc import KeptCells
+from explorer.engine.jobs import Engine, Progress, Request
+from explorer.engine.pipeline import Pipeline
+from explorer.engine.settings import Settings
+from explorer.engine.stage import Stage
+from explorer.io.dataset import Dataset
+from explorer.state.colours import PALETTE, Coloured
+from explorer.state.slot import Dispatch, Slot
+
+_SETTLE_SECONDS = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """A finished clustering, with the pipeline that made it."""
+
+    pipeline: Pipeline
+    kept: KeptCells
+    clusters: Coloured
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The cells' places on the map."""
+
+    xy: np.ndarray
+    key: str
+    pipeline: Pipeline
+    settled: bool
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    title: str
+    mask: np.ndarray
+    cluster: int | None = None  # if it is one whole cluster
+
+
+class Session(param.Parameterized):
+    """Views watch these parameters, and change them through the methods."""
+
+    data: Dataset | None = param.Parameter()
+    settings: Settings = param.Parameter()
+    shown: Partition | None = param.Parameter()
+    at_rest: Partition | None = param.Parameter(doc="`shown`, once it has stood a moment: the map goes first.")
+    frame: Frame | None = param.Parameter()
+    pinned: Coloured | None = param.Parameter()
+    selection: Selection | None = param.Parameter()
+    pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
+    colour_by: tuple[str, str] = param.Parameter(("clusters", ""), doc="A kind of colouring, and a name.")
+    activity: Progress | None = param.Parameter()
+    stopped: bool = param.Boolean()
+    problem: str = param.String()
+    dark: bool = param.Boolean()
+
+    def __init__(self, engine: Engine, dispatch: Dispatch, options: dict[str, Any]) -> None:
+        super().__init__(settings=Settings.of(**options))
+        self.engine, self.dispatch, self.options = engine, dispatch, dict(options)
+        self._slots: list[Slot] = []
+        self._reading, self._clustering, self._laying_out = self.slot(), self.slot(), self.slot()
+        self._ahead: list[Request[Any]] = []
+        self._wanted_map = ""
+        self._last_coloured: Coloured | None = None
+        self._pin: tuple[Coloured, np.ndarray] | None = None  # with the rows that it was made on
+
+    def slot(self) -> Slot:
+        self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity))
+        return self._slots[-1]
+
+    def complain(self, problem: str) -> None:
+        self.problem = problem
+
+    def open(self, source: Stage[Dataset]) -> None:
+        def opened(data: Dataset) -> None:
+            self.data = data
+            self.update()
+
+        self._reading.want((source,), opened, self.complain)
+
+    def close(self) -> None:
+        for slot in self._slots:
+            slot.drop()
+        self._work_ahead([])
+
+    # Settings
+
+    def update(self, **changes: Any) -> None:
+        """Change some options. The old picture stays until the new one is ready."""
+        if "resolution" in changes:
+            changes.setdefault("clusters", None)
+        if "method" in changes and self.shown:  # a method that needs a count starts from the present one
+            count = METHODS[changes["method"]].settings().get("clusters")
+            needed = count is not None and count.default is not None
+            changes.setdefault("clusters", min(len(self.shown.clusters.groups), len(PALETTE)) if needed else None)
+        try:
+            settings = Settings.of(**self.options | changes)
+        except Refusal as refusal:
+            self.problem = str(refusal)
+            self.param.trigger("settings")
+            return
+        self.options |= changes
+        if self.data is None:
+            self.settings = settings
+            return
+        self.problem, pipeline = "", Pipeline(self.data, settings)
+        stages = pipeline.kept, pipeline.components, pipeline.clusters
+        self._clustering.want(stages, lambda *results: self._show(pipeline, *results), self.complain)
+        self._lay_out(pipeline)
+        self.settings = settings
+
+    def cancel(self) -> None:
+        """Stop all work. The controls go back to what is on the screen."""
+        for slot in self._slots:
+            slot.pause()
+        self._work_ahead([])
+        if self.shown and self.frame and self._clustering.paused:
+            self._clustering.drop()
+            self.options = self.shown.pipeline.settings.options() | self._map_options(self.frame)
+            self.settings = Settings.of(**self.options)
+            if self._wanted_map != self.frame.pipeline.positions.key:
+                self._laying_out.drop()
+                self._wanted_map = self.frame.pipeline.positions.key if self.frame.settled else ""
+        self._tell_activity()
+
+    @staticmethod
+    def _map_options(frame: Frame) -> dict[str, Any]:
+        layout = frame.pipeline.settings.layout
+        return {"layout": layout.name} | {name: getattr(layout, name) for name in layout.settings()}
+
+    def resume(self) -> None:
+        for slot in self._slots:
+            slot.resume()
+        self._tell_activity()
+
+    # Selection and pin
+
+    def select_cluster(self, cluster: int | None) -> None:
+        if cluster is None or self.shown is None:
+            self.selection = None
+        else:
+            groups = self.shown.clusters.groups
+            self.selection = Selection(f"Cluster {groups.names[cluster]}", groups.codes == cluster, cluster)
+
+    def toggle_cluster(self, cluster: int) -> None:
+        self.select_cluster(None if self.selection and self.selection.cluster == cluster else cluster)
+
+    def select_cells(self, title: str, mask: np.ndarray) -> None:
+        self.selection = Selection(title, mask) if mask.any() else None
+
+    def pin(self, annotation: str | None = None) -> None:
+        """Keep the present partition, or an annotation, as A."""
+        if (shown := self.shown) is None:
+            return
+        pinned = shown.clusters
+        if annotation is not None:
+            pinned = Coloured.of(annotation, shown.pipeline.annotation(annotation).take(shown.kept.rows), pinned)
+        self._pin, self.pinned = (pinned, shown.kept.rows), pinned
+
+    def unpin(self) -> None:
+        self._pin = self.pinned = None
+
+    # Results
+
+    def _show(self, pipeline: Pipeline, kept: KeptCells, pcs: Components, groups: Grouping) -> None:
+        before, pinned, selection = self.shown, self.pinned, self.selection
+        if before and before.pipeline.clusters.key == pipeline.clusters.key:
+            clusters = before.clusters
+        else:
+            if before and before.pipeline.kept.key != pipeline.kept.key:
+                selection = None
+                self._last_coloured = self._last_coloured and self._last_coloured.moved(before.kept.rows, kept.rows)
+                pinned = self._pin and self._pin[0].moved(self._pin[1], kept.rows)
+            clusters = Coloured.of(describe(pipeline.settings), groups, pinned or self._last_coloured)
+            if len(groups) <= len(PALETTE):
+                self._last_coloured = clusters
+            if selection and selection.cluster is not None:  # follow its cells
+                heir = int(np.bincount(groups.codes[selection.mask]).argmax())
+                selection = Selection(f"Cluster {groups.names[heir]}", groups.codes == heir, heir)
+        shown = Partition(pipeline, kept, clusters, (*pcs.notes, *groups.notes))
+        self.param.update(shown=shown, pinned=pinned, selection=selection, pointed_at=None)
+        self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
+
+    def _come_to_rest(self, shown: Partition) -> None:
+        if shown is not self.shown:
+            return
+        self.at_rest = shown
+        settings = shown.pipeline.settings
+        now = getattr(settings.method, "resolution", 1)
+        nearest_first = sorted(settings.method.stops, key=lambda stop: abs(np.log(stop / now)))
+        methods = [replace(settings.method, resolution=stop, clusters=None) for stop in nearest_first]  # type: ignore[call-arg]
+        self._work_ahead([shown.pipeline.clusters_by(method) for method in methods])
+
+    def _work_ahead(self, stages: list[Stage[Any]]) -> None:
+        old = self._ahead
+        self._ahead = [self.engine.submit(s, ahead=True) for s in stages if self.engine.cache.peek(s) is None]
+        for request in old:
+            request.cancel()
+
+    def _lay_out(self, pipeline: Pipeline) -> None:
+        stage = pipeline.positions
+        if stage.key == self._wanted_map:
+            return
+        self._wanted_map = stage.key
+
+        def settling(news: Progress) -> None:
+            if news.preview is not None and news.stage.key == stage.key:
+                self.frame = Frame(news.preview, uuid4().hex, pipeline, False)
+
+        def settled(positions: Positions) -> None:
+            self.frame = Frame(positions.xy, stage.key, pipeline, True, positions.notes)
+
+        def failed(problem: str) -> None:
+            self._wanted_map, self.problem = "", problem
+
+        self._laying_out.want((stage,), settled, failed, settling)
+
+    def _tell_activity(self) -> None:
+        activity = next((slot.progress for slot in self._slots if slot.progress), None)
+        stopped = any(slot.paused for slot in self._slots)
+        if activity is not self.activity or stopped != self.stopped:
+            self.param.update(activity=activity, stopped=stopped)
+
+    def watch(self, action: Callable[[], None], *names: str) -> None:
+        self.param.watch(lambda *_: action(), list(names))
+
+
+def describe(settings: Settings) -> str:
+    """The settings that tell one partition from another, in a few words."""
+    options, defaults = settings.options(), Settings.of(method=settings.method.name).options()
+    words = [settings.method.label]
+    if "resolution" in options:
+        words.append(f"resolution {options['resolution']:g}")
+    elif options.get("clusters"):
+        words.append(f"k = {options['clusters']}")
+    if "neighbors" in options:
+        words.append(f"{options['neighbors']} neighbours")
+    said = {
+        "resolution",
+        "clusters",
+        "neighbors",
+        "layout",
+        *settings.layout.settings(),
+        *settings.markers.settings(),
+    }
+    words += [f"{name} {value}" for name, value in options.items() if name not in said and value != defaults[name]]
+    return ", ".join(words)

@@ -1,0 +1,52 @@
+"""Genes against clusters: a dot plot, a heatmap or violins."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from explorer.core.markers.profiles import Profiles
+from explorer.state.colours import Coloured
+from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
+from explorer.ui.parts import Legend, column, number, percent
+from explorer.ui.theme import Theme
+
+HINTS = {
+    "Dot plot": "A dot's area is the share of cells that express the gene; the largest possible is 100%.",
+    "Heatmap": "Each cluster's mean log expression, less the gene's mean over the clusters.",
+    "Violins": "Each row runs from zero up to the gene's highest log expression; wide means many cells.",
+}
+
+
+class GenePlots:
+    def __init__(self, on_gene: Callable[[str], None]) -> None:
+        self._genes: list[str] = []
+        self._grid, self._legend = GridPlot("genes", lambda row, _: on_gene(self._genes[row])), Legend()
+        self.view = column(self._grid.view, self._legend)
+
+    def show(self, kind: str, genes: list[str], found: Profiles, clusters: Coloured, theme: Theme) -> None:
+        self._genes, shown = genes, np.arange(min(len(clusters.groups), MOST_GROUPS))
+        mean, detected = found.mean[:, shown], found.detected[:, shown]
+        title = "Cluster" if len(shown) == len(clusters.groups) else f"The {MOST_GROUPS} largest clusters"
+        rows, columns = Axis("", genes), Axis.of(title, clusters, shown)
+
+        def tip(row: int, column: int) -> str:
+            return (
+                f"{genes[row]} in {columns.names[column]}: mean {number(mean[row, column])}, "
+                f"in {percent(detected[row, column])} of cells; highest anywhere {number(found.highest[row])}"
+            )
+
+        if kind == "Dot plot":
+            scale, shade = (
+                theme.scales["expression"],
+                mean / np.maximum(mean.max(axis=1, keepdims=True), 1e-12),
+            )
+            self._grid.show(rows, columns, theme, tip, shade=shade, scale=scale, dots=detected)
+            self._legend.show_scale("Mean, relative to the gene's highest", 0, 1, scale)
+        elif kind == "Heatmap":
+            centred = mean - mean.mean(axis=1, keepdims=True)
+            scale, limit = theme.scales["diverging"][::-1], max(np.abs(centred).max(), 1e-12)
+            self._grid.show(rows, columns, theme, tip, shade=0.5 + centred / (2 * limit), scale=scale)
+            self._legend.show_scale("Centred mean", -limit, limit, scale)
+        else:
+            self._grid.show(rows, columns, theme, tip, violins=found.density[:, shown])
+            self._legend.object = ""

@@ -1,0 +1,271 @@
+"""The middle of the screen: the map, or A and B side by side, with its tools and legend."""
+
+from typing import Any
+
+import numpy as np
+import panel_material_ui as mui
+from bokeh import events
+
+from explorer.core.embed.geometry import inside
+from explorer.engine.stage import Stage
+from explorer.state.colours import Coloured
+from explorer.state.painting import Measure, Painting, colourings, painting
+from explorer.state.session import Partition, Session
+from explorer.ui import raster, widgets
+from explorer.ui.controls import control
+from explorer.ui.map_view import MapView
+from explorer.ui.parts import Legend, Text, column, number, percent, row
+from explorer.ui.theme import theme
+
+_HOW = "Click a cluster to select it; scroll to zoom. Near cells are alike, but long distances mean little."
+_CLUSTERS = ("clusters", "")
+
+
+class MapPanel:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._picking, self._colouring, self._lassoing = session.slot(), session.slot(), session.slot()
+        self._window: raster.Window | None = None
+        self._painting: Painting | None = None  # None: by cluster
+        self._painting_key = self._picks_key = self._map_key = ""
+        self._picks: tuple[str, raster.Picks] | None = None  # with the key of the cells that they show
+
+        self._b = MapView("map", self._describe, self._tap, self._lasso)
+        self._b.plot.on_event(events.RangesUpdate, self._look_at)
+        self._a: MapView | None = None
+        self._layout = control(session, "layout")
+        self._layout.set(session.settings.layout.name)
+        self._colour = widgets.select(
+            "Colour by", "What the cells' colours show.", {"Clusters": _CLUSTERS}, self._colour_by
+        )
+        gene = mui.AutocompleteInput(
+            label="Gene", description="Type a gene's name to paint its expression.", size="small", lazy_search=True,
+            case_sensitive=False, min_characters=1, restrict=False, sizing_mode="stretch_width", margin=(8, 0, 2, 0),
+        )  # fmt: skip
+        self._gene = widgets.Field(gene, self._paint_gene)
+        self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
+        self._pin = widgets.button(
+            "Pin as A",
+            "Keep this partition on the left while the controls drive the right.",
+            self._toggle_pin,
+            variant="contained",
+        )
+        self._clear = widgets.button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
+        self._legend, self._selected = Legend(), Text("hint", _HOW)
+        self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
+        whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
+        self.view = column(
+            row(self._layout.view, self._colour.view, self._gene.view, self._pin),
+            self._maps,
+            self._legend,
+            row(self._tool.view, whole, self._selected, self._clear, height=44),
+            styles={"padding": "4px 12px 0", "flex": "1 1 0", "min-width": "480px"},
+        )
+        session.watch(self._list_choices, "data")
+        session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "dark")
+        session.watch(self._draw, "selection", "pointed_at")
+        session.watch(self._tell_selection, "selection", "shown")
+        session.watch(lambda: self._layout.set(session.settings.layout.name), "settings")
+        session.watch(self._warm_up, "activity", "at_rest")
+        self._warm = False
+
+    # What the user does
+
+    def _colour_by(self, choice: tuple[str, str]) -> None:
+        self._session.colour_by = choice
+
+    def _paint_gene(self, typed: str | None) -> None:
+        data = self._session.data
+        if not typed or data is None:
+            self._colour_by(_CLUSTERS)
+        elif (gene := data.find_gene(typed)) is None:
+            self._session.complain(f"There is no gene {typed} in these data.")
+        else:
+            self._session.param.update(problem="", colour_by=("gene", data.genes[gene]))
+
+    def _toggle_pin(self) -> None:
+        self._session.unpin() if self._session.pinned else self._session.pin()
+
+    def _use_tool(self) -> None:
+        for view in filter(None, (self._a, self._b)):
+            view.use_lasso(self._tool.value == "Lasso")
+
+    def _tap(self, cell: int | None) -> None:
+        if cell is None:
+            self._session.select_cluster(None)
+        elif shown := self._drawn():
+            self._session.toggle_cluster(int(shown.clusters.groups.codes[cell]))
+
+    def _tap_pinned(self, cell: int | None) -> None:
+        if cell is not None and self._drawn() and (pinned := self._session.pinned):
+            group = pinned.groups.codes[cell]
+            self._session.select_cells(f"{pinned.groups.names[group]} of A", pinned.groups.codes == group)
+        else:
+            self._session.select_cluster(None)
+
+    def _lasso(self, corners: np.ndarray) -> None:
+        if not (self._picks and len(corners) > 2):
+            return
+        drawn = self._picks
+
+        def select(mask: np.ndarray) -> None:
+            if (shown := self._drawn()) and shown.pipeline.kept.key == drawn[0]:
+                self._session.select_cells("Lasso", mask)
+
+        test = Stage(
+            "Selecting",
+            lambda: inside(drawn[1].xy, corners),
+            settings=(id(drawn), corners.tobytes()),
+            transient=True,
+        )
+        self._lassoing.want((test,), select, self._session.complain)
+
+    def _look_at(self, view: Any) -> None:
+        half = 0.6 * max(view.x1 - view.x0, view.y1 - view.y0)
+        self._window = ((view.x0 + view.x1) / 2, (view.y0 + view.y1) / 2, half) if half < 1 else None
+        self._pick()
+
+    def _show_whole(self) -> None:
+        self._window = None
+        self._b.show_whole()
+        self._pick()
+
+    # What is shown
+
+    def _warm_up(self) -> None:
+        if not self._warm:
+            self._warm = True
+            self._session.dispatch(
+                lambda: self._session.engine.submit(raster.warm_up()), 0 if self._session.activity else 1.5
+            )
+
+    def _list_choices(self) -> None:
+        if data := self._session.data:
+            self._gene.set(None, options=sorted(data.genes))
+
+    def _refresh(self) -> None:
+        session = self._session
+        if (shown := session.shown) is None:
+            return
+        kind, name = session.colour_by
+        if kind == "clusters":
+            self._colouring.drop()
+            self._painting, self._painting_key = None, ""
+        elif (stage := painting(shown, kind, name)).key != self._painting_key:
+            if self._picks and self._picks[0] != shown.pipeline.kept.key:
+                self._painting = None
+            self._painting_key = stage.key
+            self._colouring.want((stage,), self._repaint, self._cannot_paint)
+        if session.frame and session.frame.pipeline.positions.key != self._map_key:
+            self._map_key = session.frame.pipeline.positions.key
+            self._window = None
+            self._b.show_whole()
+        self._split()
+        if not self._pick():
+            self._draw()
+        self._colour.set(
+            session.colour_by,
+            options=colourings(shown.pipeline.data) | ({f"Gene {name}": (kind, name)} if kind == "gene" else {}),
+        )
+        self._gene.set(name if kind == "gene" else None)
+
+    def _repaint(self, ready: Painting) -> None:
+        self._painting = ready
+        if not self._pick():
+            self._draw()
+
+    def _cannot_paint(self, problem: str) -> None:
+        self._session.param.update(colour_by=_CLUSTERS, problem=problem)
+
+    def _split(self) -> None:
+        pinned = self._session.pinned
+        if pinned and self._a is None:
+            self._a = MapView("pinned map", self._describe, self._tap_pinned, self._lasso, linked_to=self._b)
+            self._a.plot.on_event(events.RangesUpdate, self._look_at)
+            self._use_tool()
+            self._maps.insert(0, self._a.view)
+        if self._a:
+            self._a.view.visible = pinned is not None
+        self._pin.label = "Unpin" if pinned else "Pin as A"
+
+    def _pick(self) -> bool:
+        """Ask for new picks if the view needs them, and say whether it did. They are drawn when they come."""
+        frame, shown = self._session.frame, self._session.shown
+        if not (frame and shown and frame.pipeline.kept.key == shown.pipeline.kept.key):
+            return False
+        stage = raster.picking(frame, self._window, self._painting and raster.on_top(self._painting))
+        if stage.key == self._picks_key or (self._picking.busy and not frame.settled):
+            return False
+        self._picks_key = stage.key
+
+        def picked(picks: raster.Picks) -> None:
+            self._picks = frame.pipeline.kept.key, picks
+            self._draw()
+
+        self._picking.want((stage,), picked, self._session.complain)
+        return True
+
+    def _drawn(self) -> Partition | None:
+        """The partition, if the picks are of its cells."""
+        shown = self._session.shown
+        return shown if shown and self._picks and self._picks[0] == shown.pipeline.kept.key else None
+
+    def _draw(self) -> None:
+        session, shown = self._session, self._drawn()
+        if not (shown and self._picks and session.frame):
+            return
+        picks, colours, paint = self._picks[1], theme(session.dark), self._painting or shown.clusters
+        lit = session.selection and session.selection.mask
+        if session.pointed_at is not None:
+            lit = shown.clusters.groups.codes == session.pointed_at
+        elif isinstance(paint, Measure) and session.selection and session.selection.cluster is not None:
+            lit = None  # a marker must be seen in the other clusters too
+        self._b.draw(picks, paint, paint if isinstance(paint, Coloured) else shown.clusters, lit, colours)
+        settling = "" if session.frame.settled else " (the map is not finished)"
+        self._b.caption.text = f"{'B: ' * bool(session.pinned)}{shown.clusters.title}{settling}"
+        if self._a and session.pinned:
+            self._a.draw(picks, session.pinned, session.pinned, lit, colours)
+            self._a.caption.text = f"A: {session.pinned.title}"
+        if isinstance(paint, Measure):
+            expression = paint.scale == "expression"
+            title = f"{paint.title}, log expression" if expression else paint.title
+            grey = (colours.grey, "not detected") if expression else None
+            self._legend.show_scale(title, paint.low, paint.high, colours.scales[paint.scale], grey)
+        elif self._painting:
+            self._legend.show_groups(paint)
+        else:
+            self._legend.object = ""
+
+    def _describe(self, cell: int) -> str:
+        if (shown := self._drawn()) is None:
+            return ""
+        groups, paint, pinned = shown.clusters.groups, self._painting, self._session.pinned
+        cluster = groups.codes[cell]
+        lines = [
+            shown.pipeline.data.cells[shown.kept.rows[cell]],
+            f"Cluster {groups.names[cluster]} ({groups.sizes[cluster]:,} cells)",
+        ]
+        if pinned:
+            lines.append(f"In A: {pinned.groups.names[pinned.groups.codes[cell]]}")
+        if paint:
+            value = (
+                number(paint.values[cell])
+                if isinstance(paint, Measure)
+                else paint.groups.names[paint.groups.codes[cell]]
+            )
+            lines.append(f"{paint.title}: {value}")
+        return "\n".join(line[:60] for line in lines)
+
+    def _tell_selection(self) -> None:
+        selection, shown = self._session.selection, self._session.shown
+        self._clear.visible = selection is not None
+        if not (selection and shown):
+            self._selected.param.update(text=_HOW, kind="hint")
+            return
+        text = f"{selection.title}: {selection.mask.sum():,} cells ({percent(selection.mask.mean())})"
+        if selection.cluster is None:
+            groups = shown.clusters.groups
+            counts = np.bincount(groups.codes[selection.mask])
+            most = [cluster for cluster in np.argsort(-counts, kind="stable")[:3] if counts[cluster]]
+            text += "; " + ", ".join(f"{counts[cluster]:,} in cluster {groups.names[cluster]}" for cluster in most)
+        self._selected.param.update(text=text, kind="plain")

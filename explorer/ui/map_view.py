@@ -1,0 +1,164 @@
+"""One map: a Bokeh plot that pans, zooms and lassoes, with the cells stamped on it by the browser."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bokeh import events, models
+from bokeh.plotting import figure
+
+from explorer.core.embed.geometry import label_places
+from explorer.state.colours import PALETTE, Coloured
+from explorer.state.painting import Measure, Painting
+from explorer.ui.grid_plot import pane
+from explorer.ui.parts import Text, asset, column
+from explorer.ui.raster import Picks
+from explorer.ui.theme import Theme, levels, packed
+
+_STAMP, _POINTER = asset("stamp.js"), asset("pointer.js")
+_FAINT = 90  # the opacity of grey cells; below 96 the browser draws them first
+
+
+class MapView:
+    def __init__(
+        self, name: str, describe: Callable[[int], str], on_tap: Callable[[int | None], None],
+        on_lasso: Callable[[np.ndarray], None], linked_to: "MapView | None" = None,
+    ) -> None:  # fmt: skip
+        self._describe = describe
+        self._picks: Picks | None = None
+        self._places = np.empty((2, 0), np.float32)
+        self._labelled: tuple[object, object] = None, None
+        self._reach = 0.02
+        self._spots = models.ColumnDataSource({"x": [], "y": []}, name=f"{name} spots")
+        self._paint = models.ColumnDataSource(
+            {"colour": []}, tags=[{"cells": 1, "background": 0, "home": 0}], name=f"{name} paint"
+        )
+        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": []}, name=f"{name} labels")
+        self._tip = models.ColumnDataSource(_NO_TIP, name=f"{name} tip")
+        image = models.ColumnDataSource(
+            {key: [] for key in ("image", "x", "y", "dw", "dh")}, syncable=False, name=f"{name} image"
+        )
+
+        x_range, y_range = (
+            (linked_to.plot.x_range, linked_to.plot.y_range)
+            if linked_to
+            else (models.Range1d(-1, 1, syncable=False) for _ in "xy")
+        )
+        self._pan, zoom = models.PanTool(), models.WheelZoomTool(zoom_on_axis=False, speed=1 / 400)
+        self._lasso = models.LassoSelectTool(continuous=False, renderers=[])
+        self.plot = plot = figure(
+            name=name, x_range=x_range, y_range=y_range, tools=[self._pan, zoom, self._lasso], toolbar_location=None,
+            active_scroll=zoom, active_drag=self._pan, x_axis_location=None, y_axis_location=None, min_border=0,
+            outline_line_alpha=0, sizing_mode="stretch_both", context_menu=None,
+        )  # fmt: skip
+        plot.grid.visible = False
+        plot.image_rgba(source=image, image="image", x="x", y="y", dw="dw", dh="dh")
+        text = {"border_radius": 4}
+        self._label_text = plot.text(
+            source=self._labels,
+            anchor="center",
+            text_font_size="13px",
+            text_font_style="bold",
+            padding=(4, 1),
+            background_fill_alpha=0.72,
+            **text,
+        ).glyph
+        self._tip_text = plot.text(
+            source=self._tip, anchor={"field": "anchor"}, x_offset="dx", y_offset="dy", text_font_size="12px", padding=6,
+            text_line_height=1.3, background_fill_alpha=0.95, **text,
+        ).glyph  # fmt: skip
+
+        shared = {
+            "plot": plot,
+            "spots": self._spots,
+            "paint": self._paint,
+            "image": image,
+            "leads": linked_to is None,
+        }
+        stamp = models.CustomJS(args=shared, code=_STAMP)
+        for model, names in (
+            (plot, "inner_width inner_height"),
+            (x_range, "start end"),
+            (y_range, "start end"),
+            (self._paint, "data tags"),
+        ):
+            for attribute in names.split():
+                model.js_on_change(attribute, stamp)
+        pointer = models.CustomJS(args={"plot": plot, "pointer": self._tip}, code=_POINTER)
+        for event in (events.MouseMove, events.MouseLeave):
+            plot.js_on_event(event, pointer)
+        self._tip.on_change("tags", lambda attr, old, new: self._hover(new))
+        plot.on_event(events.Tap, lambda tap: on_tap(self._cell_at(tap.x, tap.y)))
+        plot.on_event(
+            events.SelectionGeometry,
+            lambda drawn: (
+                on_lasso(np.column_stack([drawn.geometry["x"], drawn.geometry["y"]])) if drawn.final else None
+            ),
+        )
+        self.caption = Text("caption")
+        self.view = column(self.caption, pane(plot), styles={"flex": "1 1 0"})
+
+    def use_lasso(self, lasso: bool) -> None:
+        self.plot.toolbar.active_drag = self._lasso if lasso else self._pan
+
+    def show_whole(self) -> None:
+        self._tell(home=self._paint.tags[0]["home"] + 1)
+
+    def draw(self, picks: Picks, painting: Painting, named: Coloured, lit: np.ndarray | None, theme: Theme) -> None:
+        """Paint the picked cells, grey but for those `lit`, and write the names of the `named` groups."""
+        if picks is not self._picks:
+            self._picks, self._places = picks, picks.xy[picks.cells].T.copy()
+            self._spots.data = {"x": self._places[0], "y": self._places[1]}
+        self._paint.data = {"colour": _colours(picks, painting, lit, theme)}
+        self._tell(cells=len(picks.xy), background=int(packed([theme.background])[0]) | 0xFF000000)
+        if picks.xy is not self._labelled[0] or named.groups is not self._labelled[1]:
+            self._labelled, groups = (picks.xy, named.groups), named.groups
+            largest = np.argsort(-groups.sizes, kind="stable")[: len(PALETTE)]
+            x, y = label_places(picks.xy, groups, largest).T.copy()
+            self._labels.data = {"x": x, "y": y, "text": [groups.names[group][:40] for group in largest]}
+        self._label_text.update(text_color=theme.text, background_fill_color=theme.background)
+        self._tip_text.update(text_color=theme.background, background_fill_color=theme.text)
+
+    def _tell(self, **facts: int) -> None:
+        self._paint.tags = [self._paint.tags[0] | facts]
+
+    def _cell_at(self, x: float, y: float) -> int | None:
+        squares = np.square(self._places[0] - np.float32(x)) + np.square(self._places[1] - np.float32(y))
+        if self._picks is None or squares.min() > self._reach**2:
+            return None
+        return int(self._picks.cells[squares.argmin()])
+
+    def _hover(self, pointer: list[float]) -> None:
+        if pointer:
+            x, y, self._reach, across, down = pointer
+            if (cell := self._cell_at(x, y)) is not None:
+                anchor = f"{'bottom' if down > 0.5 else 'top'}_{'right' if across > 0.5 else 'left'}"
+                offsets = {"dx": [-10 if across > 0.5 else 14], "dy": [-10 if down > 0.5 else 14]}
+                self._tip.data = {
+                    "x": [x],
+                    "y": [y],
+                    "text": [self._describe(cell)],
+                    "anchor": [anchor],
+                    **offsets,
+                }
+                return
+        if self._tip.data["x"]:
+            self._tip.data = _NO_TIP
+
+
+_NO_TIP: dict[str, Any] = {key: [] for key in ("x", "y", "text", "anchor", "dx", "dy")}
+
+
+def _colours(picks: Picks, painting: Painting, lit: np.ndarray | None, theme: Theme) -> np.ndarray:
+    """A dot is as opaque as the cells beneath it would be together, so density shows."""
+    grey = np.zeros(len(picks.cells), bool) if lit is None else ~lit[picks.cells]
+    if isinstance(painting, Measure):
+        values = painting.values[picks.cells]
+        colours = packed(theme.scales[painting.scale])[levels(values, painting.low, painting.high)]
+        grey |= values == 0 if painting.scale == "expression" else np.isnan(values)
+    else:
+        colours = packed(painting.colours)[painting.groups.codes[picks.cells]]
+    one_cell = 0.85 if len(picks.xy) < 50_000 else 0.5
+    colours |= ((255 * (1 - (1 - one_cell) ** np.arange(256))).astype(np.uint32) << 24)[picks.counts]
+    colours[grey] = packed([theme.grey])[0] | _FAINT << 24
+    return colours

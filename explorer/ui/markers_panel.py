@@ -1,0 +1,266 @@
+"""The genes that tell the selected cells apart, as a table or as plots."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from explorer.core.errors import Refusal
+from explorer.core.markers.profiles import profiles
+from explorer.core.markers.scores import Scores
+from explorer.core.preprocess.qc import ribosomal
+from explorer.engine.settings import OPTIONS
+from explorer.engine.stage import Stage
+from explorer.io.dataset import Dataset
+from explorer.state.marker_query import MarkerQuery
+from explorer.state.session import Partition, Session
+from explorer.ui import widgets
+from explorer.ui.controls import control
+from explorer.ui.gene_plots import HINTS, GenePlots
+from explorer.ui.marker_table import MarkerTable
+from explorer.ui.parts import Text, column, row
+from explorer.ui.tab import Tab
+from explorer.ui.theme import theme
+
+_ALL, _NEAREST = "all", "nearest"
+_SUMMARIES = {
+    "mean": ("Mean", "High on average against the other clusters."),
+    "min": ("Min", "The weakest comparison: high only if the gene beats every other cluster."),
+    "median": ("Median", "High against at least half of the other clusters."),
+    "max": ("Max", "The strongest comparison: high if the gene beats any one cluster."),
+    "rank": (
+        "Min-rank",
+        "The gene's best rank in any comparison; together, the top genes set the cluster apart from all.",
+    ),
+}
+_P_VALUES = (
+    "These p-values overstate: the clusters were drawn to differ in these very genes, "
+    "and cells of one sample are not independent replicates. They ignore “Compare within”."
+)
+_PLOTTED = {"Dot plot": 24, "Heatmap": 24, "Violins": 8}
+_MOST_PASTED = 60
+
+
+@dataclass(frozen=True)
+class _Found:
+    query: MarkerQuery
+    against: int | None
+    scores: Scores
+    tests: dict[str, np.ndarray]
+
+
+class MarkersPanel(Tab):
+    follows = (*Tab.follows, "selection")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+
+        def again(_: object) -> None:
+            self.refresh()
+
+        self._kind = widgets.switch("Show markers as", ["Table", *HINTS], again)
+        self._against = widgets.select(
+            "Against", "The clusters that this one is compared with.", {"All others": _ALL}, again, width=135
+        )
+        summaries = {label: key for key, (label, _) in _SUMMARIES.items()}
+        self._summary = widgets.select(
+            "Summary",
+            "How a gene's comparisons with each cluster become one score.",
+            summaries,
+            again,
+            width=115,
+        )
+        self._search = widgets.text_input(
+            "Find genes", "Part of a name, or a pasted list of genes.", again, "value_input"
+        )
+        self._hide = widgets.checkbox(
+            "Hide ribosomal and mitochondrial genes",
+            "They often top the list without naming a cell type.",
+            again,
+        )
+        self._heading, self._hint, self._note = (
+            Text("heading", margin=(4, 0, 0, 0)),
+            Text("hint"),
+            Text("note"),
+        )
+        self._table, self._plots = MarkerTable(self._paint, self.refresh), None
+        self._more, self._fields = column(sizing_mode="stretch_width", visible=False), dict[str, Any]()
+        options = widgets.button(
+            "Options",
+            "P-values, blocking by sample and a least fold change.",
+            self._toggle_options,
+            variant="text",
+        )
+        self.view[:0] = [
+            row(self._kind.view, options),
+            row(self._against.view, self._summary.view, self._search.view),
+            self._hide.view,
+            self._more,
+        ]
+        self.body.objects = [self._heading, self._hint, self._note, self._table.view]
+        session.watch(self._mark_gene, "colour_by")
+
+    def _paint(self, gene: str) -> None:
+        self.session.colour_by = ("clusters", "") if self.session.colour_by == ("gene", gene) else ("gene", gene)
+
+    def _mark_gene(self) -> None:
+        kind, name = self.session.colour_by
+        self._table.view.chosen = name if kind == "gene" else None
+
+    def _toggle_options(self) -> None:
+        session, block = self.session, OPTIONS["block"]
+        if not self._fields:
+            self._fields = {
+                "tests": widgets.checkbox(
+                    "Show p-values", "Wilcoxon and Kruskal-Wallis tests.", lambda _: self.refresh()
+                ),
+                "block": widgets.select(
+                    block.label,
+                    block.help,
+                    {"All cells together": ""},
+                    lambda name: session.update(block=name or None),
+                ),
+                "lfc": control(session, "lfc"),
+            }
+            self._more.objects = [
+                self._fields["tests"].view,
+                row(self._fields["block"].view, self._fields["lfc"].view, styles={"gap": "16px"}),
+            ]
+        self._more.visible = not self._more.visible
+        self.refresh()
+
+    def update(self, shown: Partition) -> None:
+        if self._fields:
+            scoring = shown.pipeline.settings.markers
+            blocks = {"All cells together": ""} | {f"Each {name}": name for name in shown.pipeline.data.categories}
+            self._fields["block"].set(scoring.block or "", options=blocks)
+            self._fields["lfc"].set(scoring.lfc)
+        try:
+            query = MarkerQuery.of(shown, self.session.selection)
+            self._list_opponents(query)
+            if self._kind.value != "Table" and len(self._typed()) > 1:
+                self._plot_pasted(query)
+            elif self._against.value == _NEAREST:
+                self.compute((query.nearest(),), lambda nearest: self._score(query, nearest))
+            else:
+                names = query.coloured.groups.names
+                self._score(query, None if self._against.value == _ALL else names.index(self._against.value))
+        except Refusal as refusal:
+            self.say(str(refusal))
+
+    def _list_opponents(self, query: MarkerQuery) -> None:
+        names = query.coloured.groups.names[:300]
+        choices = {"All others": _ALL, "The nearest": _NEAREST}
+        choices |= {f"Cluster {name}": name for group, name in enumerate(names) if group != query.group}
+        self._against.set(self._against.value if self._against.value in choices.values() else _ALL, options=choices)
+
+    def _typed(self) -> list[str]:
+        return re.findall(r"[^\s,;\"']+", self._search.widget.value_input or "")
+
+    def _score(self, query: MarkerQuery, against: int | None) -> None:
+        if self._kind.value != "Table" and self.session.selection is None and against is None and not self._typed():
+            top = query.shown.pipeline.top_markers()
+            self.compute((top,), lambda table: self._plot_each_clusters_best(query, table))
+            return
+        tests = (
+            query.p_values(against)
+            if self._fields and self._fields["tests"].value and self._kind.value == "Table"
+            else ()
+        )
+        self.compute(
+            (query.scores(against), *tests),
+            lambda scores, *p: self._show(
+                _Found(query, against, scores, dict(zip(("wilcoxon", "kruskal"), p, strict=False)))
+            ),
+        )
+
+    def _show(self, found: _Found) -> None:
+        query, summary = found.query, self._summary.value
+        data, block = query.shown.pipeline.data, query.shown.pipeline.settings.markers.block
+        order = self._table.order(data.genes, found.scores, summary, found.tests)
+        listed = order[self._wanted(data)[order]]
+        others = "the other clusters" if found.against is None else query.title(found.against)
+        heading = f"Markers of {query.title(query.group)} against {others}" + (
+            f", within each {block}" if block else ""
+        )
+        notes = [_P_VALUES] if found.tests else []
+        if len(found.scores.confounded):
+            names = ", ".join(query.coloured.groups.names[other] for other in found.scores.confounded[:20])
+            notes.append(
+                f"Confounded: it shares no {block} with cluster {names}. Those differences may be the {block}'s, not the cell type's."
+            )
+        if not len(listed):
+            self.say("No gene matches the search.")
+        elif self._kind.value == "Table":
+            hint = _SUMMARIES[summary][1] if found.against is None else "The genes that tell these two apart."
+            self._arrange(
+                heading,
+                f"{hint} Click a gene to paint it; select a cluster to see its own.",
+                notes,
+                self._table.view,
+            )
+            self._table.show(heading, data.genes, listed, found.scores, summary, found.tests)
+        else:
+            self._plot(query, listed[: _PLOTTED[self._kind.value]].tolist(), heading, notes)
+
+    def _wanted(self, data: Dataset) -> np.ndarray:
+        typed = self._typed()
+        if len(typed) > 1:
+            return np.isin(
+                np.arange(len(data.genes)),
+                [gene for name in typed if (gene := data.find_gene(name)) is not None],
+            )
+        if typed:
+            return np.array([typed[0].casefold() in gene.casefold() for gene in data.genes])
+        return ~_housekeeping(data) if self._hide.value else np.ones(len(data.genes), bool)
+
+    def _plot_pasted(self, query: MarkerQuery) -> None:
+        found = {name: query.shown.pipeline.data.find_gene(name) for name in self._typed()}
+        genes = list(dict.fromkeys(gene for gene in found.values() if gene is not None))
+        missing = [name for name, gene in found.items() if gene is None]
+        notes = [f"Not in these data: {', '.join(missing[:30])}"] if missing else []
+        if len(genes) > _MOST_PASTED:
+            notes.append(f"The first {_MOST_PASTED} of {len(genes)} genes are shown.")
+        if genes:
+            self._plot(query, genes[:_MOST_PASTED], "Your genes", notes)
+        else:
+            self.say(notes[0])
+
+    def _plot_each_clusters_best(self, query: MarkerQuery, table: dict[str, np.ndarray]) -> None:
+        count, usable = len(query.coloured.groups), self._wanted(query.shown.pipeline.data)[table["gene"]]
+        each = max(1, _PLOTTED[self._kind.value] // count)
+        genes: list[int] = []
+        for cluster in range(min(count, _MOST_PASTED)):
+            best = table["gene"][usable & (table["cluster"] == cluster + 1)].tolist()
+            genes += [gene for gene in best if gene not in genes][:each]
+        self._plot(query, genes, "The top markers of each cluster, by mean AUC", [])
+
+    def _plot(self, query: MarkerQuery, genes: list[int], heading: str, notes: list[str]) -> None:
+        pipeline, kind = query.shown.pipeline, self._kind.value
+        stage = Stage(
+            "Plotting genes",
+            lambda index, groups: profiles(index, groups, genes),
+            (pipeline.gene_index, query.groups),
+            genes,
+        )
+
+        def draw(found: Any) -> None:
+            self._plots = self._plots or GenePlots(self._paint)
+            self._plots.show(kind, pipeline.data.genes[genes].tolist(), found, query.coloured, theme(self.session.dark))
+            self._arrange(heading, HINTS[kind], notes, self._plots.view)
+
+        self.compute((stage,), draw)
+
+    def _arrange(self, heading: str, hint: str, notes: list[str], content: Any) -> None:
+        self._heading.text, self._hint.text, self._note.text = heading, hint, "\n".join(notes)
+        if content not in self.body.objects:
+            self.body.append(content)
+        for item in self.body.objects[3:]:
+            item.visible = item is content
+
+
+@lru_cache(maxsize=1)
+def _housekeeping(data: Dataset) -> np.ndarray:
+    return data.mitochondrial | ribosomal(data.genes)

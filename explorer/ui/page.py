@@ -1,0 +1,120 @@
+"""The whole screen of one browser tab."""
+
+import ipaddress
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as mui
+from panel.io.state import set_curdoc
+
+from explorer.core.errors import Refusal
+from explorer.engine.jobs import shared_engine
+from explorer.engine.stage import Stage
+from explorer.io.dataset import Dataset
+from explorer.state.session import Session
+from explorer.state.slot import Dispatch
+from explorer.ui import theme, widgets
+from explorer.ui.cluster_list import ClusterList
+from explorer.ui.controls import Controls
+from explorer.ui.map_panel import MapPanel
+from explorer.ui.parts import Text, column, row
+from explorer.ui.side_panel import SidePanel
+
+TITLE = "Cluster Microscope"
+_PAGE_STYLE = {
+    "& .MuiToolbar-root": {"minHeight": "46px !important", "maxHeight": "46px"},
+    "& .MuiAppBar-root": {"background": theme.HEADER, "boxShadow": "none", "color": "#fff"},
+    "& .title": {"fontSize": "18px !important", "whiteSpace": "nowrap"},
+}
+
+
+def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) -> Any:
+    """Call this once for each tab, while its document is the current one."""
+    document = pn.state.curdoc
+    if not is_local(document):
+        return pn.pane.Str(f"{TITLE} answers only the computer that it runs on.")
+    session = Session(shared_engine(), _dispatcher(document), options)
+    document.on_session_destroyed(lambda _: session.close())
+
+    maps, side, problem = MapPanel(session), SidePanel(session), Text("problem")
+    maps.view.insert(1, problem)
+    session.watch(lambda: problem.param.update(text=session.problem), "problem")
+    left = column(
+        Controls(session).view, ClusterList(session).view, sizing_mode="stretch_height", width=264,
+        styles={"border-right": "1px solid var(--mui-palette-divider)", "flex": "0 0 auto"},
+    )  # fmt: skip
+    page = mui.Page(
+        title=TITLE, header=[row(*_Status(session).parts, side.room.view, styles={"gap": "12px", "padding": "0 12px 0 24px"})],
+        main=[row(left, maps.view, side.view, sizing_mode="stretch_both", styles={"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"})],
+        theme_config=theme.MATERIAL, sx=_PAGE_STYLE, busy_indicator=None,
+    )  # fmt: skip
+    session.dark = page.dark_theme
+    page.param.watch(lambda change: session.param.update(dark=change.new), "dark_theme")
+    try:
+        session.open(source())
+    except Refusal as refusal:
+        session.complain(str(refusal))
+    return page
+
+
+def is_local(document: Any) -> bool:
+    """`panel serve` listens on every interface, so each visitor is checked here."""
+    request = document.session_context and document.session_context.request
+    if request is None:  # no visitor: the server is trying the script out
+        return True
+    address = ipaddress.ip_address(request.remote_ip)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def _dispatcher(document: Any) -> Dispatch:
+    def dispatch(action: Callable[[], object], delay: float = 0) -> None:
+        def run() -> None:
+            with set_curdoc(document), pn.io.hold(document):
+                action()
+
+        if document.session_context is None or document.session_context.destroyed:
+            return
+        # Only the first of these may be called from another thread.
+        document.add_next_tick_callback(
+            (lambda: document.add_timeout_callback(run, int(1000 * delay))) if delay else run
+        )
+
+    return dispatch
+
+
+class _Status:
+    """The data's name, and the work in progress."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        white = {"color": "#fff", "borderColor": "#fff8"}
+        self._name, self._stage = Text("status"), Text("status", sizing_mode=None, css_classes=["activity"])
+        self._bar = mui.LinearProgress(width=120, margin=0, color="warning", visible=False)
+        self._cancel = widgets.button(
+            "Cancel", "Stop computing and keep what is shown.", session.cancel, sx=white, visible=False
+        )
+        self._resume = widgets.button(
+            "Resume", "Go on with what was cancelled.", session.resume, sx=white, visible=False
+        )
+        self.parts = self._name, self._stage, self._bar, self._cancel, self._resume
+        session.watch(self._tell_activity, "activity", "stopped")
+        session.watch(self._tell_name, "data", "shown")
+
+    def _tell_name(self) -> None:
+        data, shown = self._session.data, self._session.shown
+        if data:
+            kept = f"{len(shown.kept.rows):,} of " if shown and len(shown.kept.rows) < len(data.cells) else ""
+            self._name.text = f"{data.name} · {kept}{len(data.cells):,} cells · {len(data.genes):,} genes"
+
+    def _tell_activity(self) -> None:
+        activity = self._session.activity
+        self._resume.visible = self._session.stopped and not activity
+        self._stage.text = f"{activity.stage.label}…" if activity else "Stopped" * self._session.stopped
+        self._cancel.visible = self._bar.visible = activity is not None
+        if activity:
+            known = activity.fraction is not None
+            self._bar.param.update(
+                variant="determinate" if known else "indeterminate",
+                value=round(100 * (activity.fraction or 0)),
+            )

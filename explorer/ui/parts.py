@@ -1,0 +1,113 @@
+"""Small pieces that all panels use. Users' text reaches the page only through these, or on a canvas."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any, ClassVar
+
+import numpy as np
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+from explorer.resources import ASSETS
+from explorer.state.colours import PALETTE, Coloured
+
+
+def asset(name: str) -> str:
+    return (ASSETS / name).read_text(encoding="utf-8")
+
+
+_STYLE = asset("parts.css")
+pn.config.respect_explicit_sizing = True
+
+
+class Text(JSComponent):
+    text = param.String()
+    kind = param.Selector(objects=["plain", "hint", "heading", "caption", "status", "note", "problem"])
+
+    _esm = asset("text.js")
+    _stylesheets: ClassVar = [_STYLE]
+
+    def __init__(self, kind: str, text: str = "", **layout: Any) -> None:
+        super().__init__(kind=kind, text=text, **{"sizing_mode": "stretch_width", "margin": 0} | layout)
+
+
+class Table(JSComponent):
+    """`content` has columns of {title, tip, key, sorted} and rows of {key, cells}."""
+
+    label = param.String()
+    content = param.Dict({"columns": [], "rows": []})
+    chosen = param.Parameter(doc="The key of the marked row.")
+    topic = param.String(doc="When it changes, the table scrolls to its top.")
+    pointing = param.Boolean()
+
+    _esm = asset("table.js")
+    _stylesheets: ClassVar = [_STYLE]
+
+    def __init__(self, label: str, **actions: Callable[[Any], None]) -> None:
+        """Actions are `choose`, `point` and `sort`; each gets a key."""
+        super().__init__(
+            label=label,
+            pointing="point" in actions,
+            sizing_mode="stretch_both",
+            margin=0,
+            styles={"position": "relative"},
+        )
+        self._actions = actions
+
+    def _handle_msg(self, message: dict[str, Any]) -> None:
+        for action, key in message.items():
+            self._actions[action](key)
+
+
+class Legend(pn.pane.HTML):
+    def __init__(self) -> None:
+        super().__init__("", stylesheets=[_STYLE], sizing_mode="stretch_width", margin=0, disable_math=True)
+
+    def show_groups(self, groups: Coloured) -> None:
+        entries = list(zip(groups.groups.names, groups.colours, strict=True))
+        self._show([_swatch(colour, name) for name, colour in entries[: len(PALETTE)]])
+
+    def show_scale(
+        self, title: str, low: float, high: float, colours: list[str], grey: tuple[str, str] | None = None
+    ) -> None:
+        ramp = f'<i class="ramp" style="background: linear-gradient(to right, {", ".join(colours[::15])})"></i>'
+        self._show(
+            [
+                f"<b>{escape(title)}</b>",
+                *([_swatch(*grey)] if grey else []),
+                f"{number(low)}{ramp}{number(high)}",
+            ]
+        )
+
+    def _show(self, items: list[str]) -> None:
+        self.object = f'<div class="legend">{"".join(f"<span>{item}</span>" for item in items)}</div>'
+
+
+def _swatch(colour: str, name: str) -> str:
+    return f'<i class="swatch" style="background: {colour}"></i>{escape(name)}'
+
+
+def number(value: float) -> str:
+    """Two or three digits."""
+    if np.isnan(value):
+        return "–"
+    if np.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    digits = 0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 10 else 2
+    return f"{round(float(value), digits) + 0:,.{digits}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.{0 if share >= 0.0995 or share == 0 else 1}f}%"
+
+
+def column(*items: Any, **layout: Any) -> pn.Column:
+    """A column that fills its place, and can shrink below its content."""
+    styles = {"min-height": "0", "min-width": "0"} | layout.pop("styles", {})
+    return pn.Column(*items, **{"sizing_mode": "stretch_both", "margin": 0, "styles": styles} | layout)
+
+
+def row(*items: Any, **layout: Any) -> pn.Row:
+    styles = {"gap": "8px", "align-items": "center"} | layout.pop("styles", {})
+    return pn.Row(*items, **{"sizing_mode": "stretch_width", "margin": 0, "styles": styles} | layout)

@@ -1,0 +1,64 @@
+"""The dashboard's own server, on a background thread and on this computer only."""
+
+import asyncio
+import socket
+import threading
+from concurrent.futures import Future
+from typing import Any
+
+from panel.io.server import get_server
+
+from explorer.core.errors import Refusal
+from explorer.engine.settings import Settings
+from explorer.engine.stage import Stage
+from explorer.io.dataset import Dataset
+from explorer.ui.page import TITLE, build_page
+
+_LOOPBACK = "127.0.0.1"
+
+
+class Dashboard:
+    """A running dashboard. In a notebook it displays itself."""
+
+    def __init__(self, source: Stage[Dataset], options: dict[str, Any], port: int = 0) -> None:
+        Settings.of(**options)  # refuse bad options here, not in the browser
+        port = port or _free_port()
+        self.url = f"http://localhost:{port}/"
+        started = Future[Any]()
+
+        async def serve() -> None:
+            try:
+                server = get_server(
+                    lambda: build_page(lambda: source, options), port=port, address=_LOOPBACK, title=TITLE,
+                    websocket_origin=[f"localhost:{port}", f"{_LOOPBACK}:{port}"],
+                )  # fmt: skip
+                server.start()
+            except OSError as error:
+                started.set_exception(Refusal(f"Port {port} cannot be used: {error.strerror}."))
+                return
+            started.set_result((asyncio.get_running_loop(), stopping := asyncio.Event()))
+            await stopping.wait()
+            server.stop()
+
+        self._thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
+        self._thread.start()
+        self._loop, self._stopping = started.result()
+
+    def wait(self) -> None:
+        """Block until `stop` or Ctrl-C."""
+        while self._thread.is_alive():
+            self._thread.join(0.5)
+
+    def stop(self) -> None:
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+            self.wait()
+
+    def _repr_html_(self) -> str:
+        frame = f'<iframe src="{self.url}" title="{TITLE}" style="width: 100%; height: 720px; border: 0"></iframe>'
+        return f'{frame}<a href="{self.url}" target="_blank">Open in a tab of its own</a>'
+
+
+def _free_port() -> int:
+    with socket.create_server((_LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])

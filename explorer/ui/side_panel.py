@@ -1,0 +1,70 @@
+"""The tabs on the right. Each is built when it is first opened."""
+
+import panel_material_ui as mui
+
+from explorer.state.session import Session
+from explorer.ui import widgets
+from explorer.ui.compare_panel import ComparePanel
+from explorer.ui.data_panel import DataPanel
+from explorer.ui.markers_panel import MarkersPanel
+from explorer.ui.parts import column
+from explorer.ui.silhouette_panel import SilhouettePanel
+from explorer.ui.tab import Tab
+
+_TABS: dict[str, type[Tab]] = {
+    "Markers": MarkersPanel,
+    "Silhouette": SilhouettePanel,
+    "Compare": ComparePanel,
+    "Data": DataPanel,
+}
+_WIDTHS = {"Map": "0", "Both": "clamp(400px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
+
+
+class SidePanel:
+    def __init__(self, session: Session) -> None:
+        self._session, self._tabs = session, dict[str, Tab]()
+        style = {
+            "minHeight": 38,
+            "& .MuiTab-root": {
+                "textTransform": "none",
+                "minHeight": 38,
+                "minWidth": 0,
+                "px": "12px",
+                "fontSize": 14,
+            },
+        }
+        self._menu = mui.TabMenu(items=list(_TABS), active=0, margin=0, sizing_mode="stretch_width", sx=style)
+        self._menu._priority_changes = ["active"]
+        self._menu.param.watch(lambda _: self._open(), "active")
+        self.room = widgets.switch("Give room to", list(_WIDTHS), lambda _: self._open(), light=True)
+        self.room.set("Both")
+        self.view = column(
+            self._menu,
+            sizing_mode="stretch_height",
+            styles={"border-left": "1px solid var(--mui-palette-divider)"},
+        )
+        self._resize()
+        self._had_pin = False
+        session.watch(self._follow_pin, "pinned")
+        # The map goes first: until it has something to show, the tabs would only delay the page.
+        session.watch(lambda: None if self._tabs else self._open(), "at_rest")
+
+    def _follow_pin(self) -> None:
+        if self._session.pinned and not self._had_pin:
+            self._menu.active = list(_TABS).index("Compare")
+        self._had_pin = self._session.pinned is not None
+
+    def _resize(self) -> None:
+        self.view.param.update(
+            visible=self.room.value != "Map",
+            styles=self.view.styles | {"flex": f"0 0 {_WIDTHS[self.room.value]}"},
+        )
+
+    def _open(self) -> None:
+        self._resize()
+        name = list(_TABS)[self._menu.active]
+        if name not in self._tabs:
+            self._tabs[name] = _TABS[name](self._session)
+            self.view.append(self._tabs[name].view)
+        for title, tab in self._tabs.items():
+            tab.set_open(title == name and self.view.visible)

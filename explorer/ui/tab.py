@@ -1,0 +1,56 @@
+"""What the panels on the right have in common."""
+
+from typing import Any
+
+from explorer.engine.stage import Stage
+from explorer.state.session import Partition, Session
+from explorer.ui.parts import Text, column
+
+
+class Tab:
+    """A panel that works only while it is open, and shows a message in place of what is not defined."""
+
+    follows: tuple[str, ...] = ("at_rest", "dark")
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.slot = session, session.slot()
+        self._open = False
+        self._message, self.body = Text("note"), column()
+        self.view = column(self._message, self.body, styles={"padding": "6px 12px 8px"})
+        session.watch(self.refresh, *self.follows)
+
+    def set_open(self, is_open: bool) -> None:
+        self._open = self.view.visible = is_open
+        self.slot.drop()
+        self.refresh()
+
+    def refresh(self) -> None:
+        shown = self.session.shown
+        if self._open and shown and shown is self.session.at_rest:
+            self.update(shown)
+
+    def update(self, shown: Partition) -> None:
+        raise NotImplementedError
+
+    def compute(self, stages: tuple[Stage[Any], ...], draw: Any) -> None:
+        """Draw the stages' results when they come. Until then the old ones stay, dimmed."""
+
+        def done(*results: Any) -> None:
+            self._message.text = ""
+            self.body.visible = True
+            self._dim(False)
+            draw(*results)
+
+        self.slot.want(stages, done, self.say)
+        self._dim(self.slot.busy)
+
+    def say(self, message: str) -> None:
+        self.slot.drop()
+        self._message.text = message
+        self.body.visible = False
+
+    def _dim(self, dim: bool) -> None:
+        self.body.styles = self.body.styles | {
+            "opacity": "0.45" if dim else "1",
+            "transition": "opacity 0s " + ("0.25s" if dim else "0s"),
+        }
