@@ -33,9 +33,12 @@ def analyse(
         requests.append(engine.submit(stage, on_progress))
         return requests[-1]
 
-    started, settings = time.perf_counter(), Settings.of(**options)
+    started = time.perf_counter()
+    Settings.of(**options)  # refuse bad options before a long read
     try:
-        result = _gather(start, Pipeline(start(source).result(), settings))
+        data = start(source).result()
+        settings = Settings.of(data, **options)
+        result = _gather(start, Pipeline(data, settings))
     finally:
         for request in requests:
             request.cancel()

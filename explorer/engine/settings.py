@@ -15,6 +15,7 @@ from explorer.core.markers.scores import MarkerScoring
 from explorer.core.preprocess.pca import Pca
 from explorer.core.preprocess.qc import CellFilter
 from explorer.core.preprocess.variable_genes import VariableGenes
+from explorer.io.dataset import Dataset
 
 S = TypeVar("S", bound=Step)
 
@@ -50,6 +51,15 @@ def _options() -> dict[str, Setting]:
 OPTIONS = _options()
 
 
+def suited_to(data: Dataset) -> dict[str, Any]:
+    """The defaults that depend on the data: with few cells, the usual neighbourhoods would span whole cell types."""
+    cells = len(data.cells)
+    return {
+        "neighbors": min(OPTIONS["neighbors"].default, max(5, round(cells**0.5))),
+        "pcs": min(OPTIONS["pcs"].default, max(2, min(cells, len(data.genes)) // 4)),
+    }
+
+
 @dataclass(frozen=True)
 class Settings:
     filter: CellFilter
@@ -62,11 +72,12 @@ class Settings:
     seed: int
 
     @classmethod
-    def of(cls, **options: Any) -> "Settings":
+    def of(cls, data: Dataset | None = None, /, **options: Any) -> "Settings":
         """Each step takes the options that it declares. None stands for the default."""
         if unknown := options.keys() - OPTIONS.keys():
             raise Refusal(f"There is no option {min(unknown)!r}. The options are {', '.join(OPTIONS)}.")
         given = {name: OPTIONS[name].checked(value) for name, value in options.items() if value is not None}
+        given = (suited_to(data) if data else {}) | given
         method, layout, seed = (given.get(name, OPTIONS[name].default) for name in ("method", "layout", "seed"))
 
         def build(step: type[S]) -> S:

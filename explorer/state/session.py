@@ -110,7 +110,7 @@ class Session(param.Parameterized):
             needed = count is not None and count.default is not None
             changes.setdefault("clusters", min(len(self.shown.clusters.groups), len(PALETTE)) if needed else None)
         try:
-            settings = Settings.of(**self.options | changes)
+            settings = Settings.of(self.data, **self.options | changes)
         except Refusal as refusal:
             self.problem = str(refusal)
             self.param.trigger("settings")
@@ -133,7 +133,7 @@ class Session(param.Parameterized):
         if self.shown and self.frame and self._clustering.paused:
             self._clustering.drop()
             self.options = self.shown.pipeline.settings.options() | self._map_options(self.frame)
-            self.settings = Settings.of(**self.options)
+            self.settings = Settings.of(self.data, **self.options)
             if self._wanted_map != self.frame.pipeline.positions.key:
                 self._laying_out.drop()
                 self._wanted_map = self.frame.pipeline.positions.key if self.frame.settled else ""
@@ -187,7 +187,7 @@ class Session(param.Parameterized):
                 selection = None
                 self._last_coloured = self._last_coloured and self._last_coloured.moved(before.kept.rows, kept.rows)
                 pinned = self._pin and self._pin[0].moved(self._pin[1], kept.rows)
-            clusters = Coloured.of(describe(pipeline.settings), groups, pinned or self._last_coloured)
+            clusters = Coloured.of(describe(pipeline), groups, pinned or self._last_coloured)
             if len(groups) <= len(PALETTE):
                 self._last_coloured = clusters
             if selection and selection.cluster is not None:  # follow its cells
@@ -241,9 +241,10 @@ class Session(param.Parameterized):
         self.param.watch(lambda *_: action(), list(names))
 
 
-def describe(settings: Settings) -> str:
+def describe(pipeline: Pipeline) -> str:
     """The settings that tell one partition from another, in a few words."""
-    options, defaults = settings.options(), Settings.of(method=settings.method.name).options()
+    settings = pipeline.settings
+    options, defaults = settings.options(), Settings.of(pipeline.data, method=settings.method.name).options()
     words = [settings.method.label]
     if "resolution" in options:
         words.append(f"resolution {options['resolution']:g}")

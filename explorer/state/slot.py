@@ -78,8 +78,8 @@ class Slot:
         request.future.add_done_callback(lambda _: self._dispatch(finish))
 
     def drop(self) -> None:
-        self.pause()
         self._again = None
+        self.pause()
 
     def pause(self) -> None:
         """Cancel the request, but keep it for `resume`."""

@@ -39,8 +39,8 @@ class MapPanel:
             "Colour by", "What the cells' colours show.", {"Clusters": _CLUSTERS}, self._colour_by
         )
         gene = mui.AutocompleteInput(
-            label="Gene", description="Type a gene's name to paint its expression.", size="small", lazy_search=True,
-            case_sensitive=False, min_characters=1, restrict=False, sizing_mode="stretch_width", margin=(8, 0, 2, 0),
+            label="Gene", description="Type a gene's name to paint its expression.", lazy_search=True,
+            case_sensitive=False, min_characters=1, restrict=False, **widgets.INPUT,
         )  # fmt: skip
         self._gene = widgets.Field(gene, self._paint_gene)
         self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
@@ -49,6 +49,7 @@ class MapPanel:
             "Keep this partition on the left while the controls drive the right.",
             self._toggle_pin,
             variant="contained",
+            margin=(6, 0, 0, 0),
         )
         self._clear = widgets.button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
         self._legend, self._selected = Legend(), Text("hint", _HOW)

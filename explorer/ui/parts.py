@@ -109,5 +109,7 @@ def column(*items: Any, **layout: Any) -> pn.Column:
 
 
 def row(*items: Any, **layout: Any) -> pn.Row:
-    styles = {"gap": "8px", "align-items": "center"} | layout.pop("styles", {})
+    for item in items:
+        item.align = ("start", "center")
+    styles = {"gap": "8px"} | layout.pop("styles", {})
     return pn.Row(*items, **{"sizing_mode": "stretch_width", "margin": 0, "styles": styles} | layout)

@@ -6,7 +6,6 @@ The browser draws only these. A new partition then costs one look-up for each sq
 from dataclasses import dataclass
 from functools import lru_cache
 
-import holoviews as hv
 import numpy as np
 
 from explorer.core.embed.geometry import fit_square
@@ -67,6 +66,7 @@ def _shuffled(cells: int) -> np.ndarray:
 
 def _pick(xy: np.ndarray, window: Window, values: np.ndarray | None) -> Picks:
     import datashader
+    import holoviews as hv
     from holoviews.operation.datashader import rasterize
 
     order = _shuffled(len(xy))

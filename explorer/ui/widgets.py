@@ -10,6 +10,12 @@ import panel_material_ui as mui
 from explorer.core.declare import Setting
 
 _HIDDEN = {"position": "absolute", "clipPath": "inset(50%)"}  # from the eye, not from screen readers
+INPUT = {  # as high as a menu
+    "size": "small",
+    "sizing_mode": "stretch_width",
+    "margin": (8, 0, 2, 0),
+    "sx": {"& .MuiOutlinedInput-root": {"height": 30, "py": "0 !important"}, "& label[data-shrink=false]": {"top": -3}},
+}
 
 
 class Field:
@@ -47,7 +53,8 @@ def switch(label: str, options: Sequence[str], action: Callable[[Any], None], li
         {"color": "#fff !important", "borderColor": "#fff6", "&.Mui-selected": {"background": "#fff3"}} if light else {}
     )
     style = {
-        "& .MuiToggleButton-root": {"textTransform": "none", "py": "2px", "px": "9px", "whiteSpace": "nowrap"} | colours
+        "& .MuiToggleButton-root": {"textTransform": "none", "height": 26, "px": "9px", "whiteSpace": "nowrap"}
+        | colours
     }
     hide_label = [".MuiFormLabel-root { position: absolute !important; clip-path: inset(50%); }"]
     widget = mui.RadioButtonGroup(
@@ -68,17 +75,13 @@ def checkbox(label: str, tip: str, action: Callable[[Any], None]) -> Field:
 
 
 def text_input(label: str, tip: str, action: Callable[[Any], None], event: str = "value", **more: Any) -> Field:
-    widget = mui.TextInput(
-        label=label,
-        description=tip,
-        size="small",
-        **{"margin": (8, 0, 2, 0), "sizing_mode": "stretch_width"} | more,
-    )
-    return Field(widget, action, event)
+    return Field(mui.TextInput(label=label, description=tip, **INPUT | more), action, event)
 
 
 def button(label: str, tip: str, action: Callable[[], None], **more: Any) -> Any:
-    style = {"textTransform": "none", "minWidth": 0, "py": "2px", "whiteSpace": "nowrap"} | more.pop("sx", {})
+    style = {"textTransform": "none", "minWidth": 0, "minHeight": 0, "height": 26, "whiteSpace": "nowrap"} | more.pop(
+        "sx", {}
+    )
     return mui.Button(
         label=label,
         description=tip,

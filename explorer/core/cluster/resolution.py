@@ -24,7 +24,7 @@ class ResolutionMethod(Method):
     input = "graph"
 
     resolution: float = setting(
-        float, 1.0, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
+        float, 0.5, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
         bounds=(1e-6, 1000), slider=(1, 2),
     )  # fmt: skip
     clusters: int | None = clusters_setting(None)

@@ -53,7 +53,7 @@ class Umap(Layout):
         now = start_from_pcs(pcs, 2.5, rng)
         report(0, now.copy())
         graph, tables, after = fuzzy_graph(nearest), _force_tables(self.min_dist), np.empty_like(now)
-        epochs = 500 if len(pcs) <= 10_000 else 200
+        epochs = int(np.interp(np.log10(len(pcs)), [4, 6], [500, 150]))
         for epoch in range(epochs):
             _run_epoch(graph, tables, now, after, epoch, 1 - epoch / epochs, rng)
             now, after = after, now

@@ -42,8 +42,8 @@ class Graph:
         _add_rows(self.indptr, self.weights, strength)
         return strength
 
-    def to_scipy(self) -> sparse.csr_matrix:
-        parts = (self.weights.astype(np.float64), self.indices.astype(np.int64), self.indptr.astype(np.int64))
+    def to_scipy(self, dtype: type = np.float64) -> sparse.csr_matrix:
+        parts = (self.weights.astype(dtype), self.indices.astype(np.int64), self.indptr.astype(np.int64))
         return sparse.csr_matrix(parts, shape=(self.nodes, self.nodes))
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:

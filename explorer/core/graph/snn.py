@@ -22,16 +22,16 @@ class NeighborGraph(Step):
     citation = "Xu and Su 2015, Bioinformatics 31:1974"
 
     neighbors: int = setting(
-        int, 15, "Neighbours (k)", "Each cell is linked through this many similar cells; fewer give finer clusters.",
+        int, 20, "Neighbours (k)", "Each cell is linked through this many similar cells; fewer give finer clusters.",
         bounds=(2, 500), slider=(3, 50),
     )  # fmt: skip
     weights: str = setting(
-        str, "jaccard", "Edge weights", "How the neighbours that two cells share become the strength of their link.",
+        str, "seurat", "Edge weights", "How the neighbours that two cells share become the strength of their link.",
         choices={
+            "seurat": "Pruned Jaccard (Seurat)",
             "jaccard": "Jaccard",
             "rank": "Rank",
             "number": "Number",
-            "seurat": "Pruned Jaccard (Seurat)",
             "knn": "Plain kNN",
         },
     )  # fmt: skip
@@ -45,7 +45,12 @@ class NeighborGraph(Step):
             listed = by_rank(nearest, np.ones(nearest.shape, np.float32))
             return Graph.of(listed.maximum(listed.T), notes)
         members = np.column_stack([np.arange(cells), nearest]).astype(np.uint32)
-        return Graph(*_join(members, self._weight_table(members.shape[1])), notes)
+        graph = Graph(*_join(members, self._weight_table(members.shape[1])), notes)
+        if (alone := np.diff(graph.indptr) == 0).any():
+            # Pruning took all their edges. Like Seurat, do not let each become a cluster.
+            lifeline = by_rank(nearest[:, :1], alone[:, None] * np.float32(_SEURAT_PRUNING))
+            return Graph.of(graph.to_scipy(np.float32) + lifeline.maximum(lifeline.T), notes)
+        return graph
 
     def _weight_table(self, size: int) -> np.ndarray:
         """An edge's weight by how many members are shared and their least sum of ranks; 0 means no edge."""

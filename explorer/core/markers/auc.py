@@ -1,4 +1,4 @@
-"""The area under the curve of 16 clusters against every cluster, for every gene.
+"""The area under the curve of each pair of clusters, for every gene.
 
 A pair of cells, one from each cluster and both from one block, counts +1 if the first has the
 higher value and -1 if the lower. With n pairs, the AUC is (1 + sum / n) / 2. Adding sums and pairs
@@ -10,14 +10,14 @@ import numpy as np
 from explorer.core.grouping import Grouping
 from explorer.core.lanes import WIDTH, load, splat, store
 from explorer.core.markers.gene_index import GeneIndex
-from explorer.core.parallel import kernel, run_each
+from explorer.core.parallel import kernel, run_each, spans
 
 _MOST_VALUES = 2**26
 
 
 def batch_size(clusters: int, genes: int) -> int:
-    """How many clusters to score at once: as many as there are lanes, unless memory says fewer."""
-    return int(np.clip(_MOST_VALUES // (clusters * genes), 1, WIDTH))
+    """How many clusters' rows to hold at once."""
+    return max(1, _MOST_VALUES // (clusters * genes))
 
 
 def pairwise_auc(index: GeneIndex, clusters: Grouping, blocks: Grouping | None, batch: slice, lfc: float) -> np.ndarray:
@@ -28,31 +28,31 @@ def pairwise_auc(index: GeneIndex, clusters: Grouping, blocks: Grouping | None, 
     np.add.at(sizes, (block, clusters.codes), 1)
     pairs = sizes[:, batch].T @ sizes
     pairs[pairs == 0] = np.nan
-    lane_of = np.eye(count + 1, WIDTH, -batch.start, np.int32)  # the last row is for entries that count in no lane
-    lane_of[batch.stop :] = 0
-    labels, auc = clusters.codes.astype(np.uint32), np.empty((*pairs.shape, index.genes), np.float32)
+    auc = np.empty((*pairs.shape, index.genes), np.float32)
+
+    # The kernel sets 16 clusters against all. With no threshold, b against a mirrors a against b,
+    # so each further 16 can pass over the cells of those before.
+    passes = []
+    for rows in spans(len(pairs), WIDTH):
+        done = slice(batch.start, batch.start + rows.start * (lfc == 0))
+        label_of = np.arange(count, dtype=np.uint32)
+        label_of[done] = count
+        lane_of = np.eye(count + 1, WIDTH, -batch.start - rows.start, np.int32)
+        lane_of[count] = 0  # the label of entries that count in no lane
+        passes.append((rows, done, label_of[clusters.codes], lane_of))
 
     def work(genes: slice) -> None:
-        room = int(np.diff(index.starts[genes.start : genes.stop + 1]).max())
-        sums = np.zeros((genes.stop - genes.start, count, WIDTH))
+        room = index.longest(genes) + 1
         scratch = (
             np.empty(len(sizes) + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32),
-            np.empty((2 * room + 1, 3), np.uint32), np.zeros((count + 1, WIDTH), np.int32), np.zeros((2, count)),
+            np.empty((2 * room, 3), np.uint32), np.zeros((count + 1, WIDTH), np.int32), np.zeros((2, count)),
         )  # fmt: skip
-        _sum_signs(
-            genes.start,
-            *index.arrays,
-            labels,
-            block,
-            sizes,
-            batch.start,
-            lane_of,
-            _MASKS,
-            lfc,
-            *scratch,
-            sums,
-        )
-        auc[:, :, genes] = 0.5 + sums.T[: len(pairs)] / (2 * pairs[:, :, None])
+        for rows, done, labels, lane_of in passes:
+            sums, first = np.zeros((genes.stop - genes.start, count, WIDTH)), batch.start + rows.start
+            _sum_signs(genes.start, *index.arrays, labels, block, sizes, first, lane_of, _MASKS, lfc, *scratch, sums)
+            own = slice(first, batch.start + rows.stop)
+            auc[rows, :, genes] = 0.5 + sums.T[: rows.stop - rows.start] / (2 * pairs[rows, :, None])
+            auc[rows, done, genes] = 1 - auc[: done.stop - done.start, own, genes].transpose(1, 0, 2)
 
     run_each(work, index.chunks(), progress=True)
     return auc
@@ -76,17 +76,21 @@ def _sum_signs(
             ends[b] = 0
         if blocks > 1:
             for e in range(start, stop):
-                ends[block[cells[e, 0]] + 1] += 1
+                ends[block[cells[e, 0]] + 1] += labels[cells[e, 0]] < clusters
             for b in range(blocks):
                 ends[b + 1] += ends[b]
             for e in range(start, stop):
-                b = block[cells[e, 0]]
-                label[ends[b]], value[ends[b]] = labels[cells[e, 0]], values[e, 1]
-                ends[b] += 1
+                if labels[cells[e, 0]] < clusters:
+                    b = block[cells[e, 0]]
+                    label[ends[b]], value[ends[b]] = labels[cells[e, 0]], values[e, 1]
+                    ends[b] += 1
         else:
-            ends[0] = stop - start
+            used = np.uint64(0)
             for e in range(start, stop):
-                label[e - start], value[e - start] = labels[cells[e, 0]], values[e, 1]
+                its_label = labels[cells[e, 0]]
+                label[used], value[used] = its_label, values[e, 1]
+                used += np.uint64(its_label < clusters)
+            ends[0] = used
 
         for b in range(blocks):
             own = slice(ends[b - 1] if b else 0, ends[b])

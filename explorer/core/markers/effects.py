@@ -1,6 +1,7 @@
 """Cohen's d and the log fold change of detection, of one cluster against each cluster."""
 
 import numpy as np
+from scipy import sparse
 
 from explorer.core.markers.moments import Moments
 from explorer.core.parallel import kernel
@@ -11,34 +12,22 @@ def pairwise_effects(moments: Moments, cluster: int, lfc: float) -> tuple[np.nda
     row_in = np.full(moments.block.max() + 1, -1)
     row_in[moments.block[moments.cluster == cluster]] = np.flatnonzero(moments.cluster == cluster)
     partner = row_in[moments.block]  # for each row, our cluster's row in the same block
-    cohen, detection = np.full((2, moments.cluster.max() + 1, moments.mean.shape[1]), np.nan, np.float32)
-    for other in range(len(cohen)):
-        theirs = np.flatnonzero((moments.cluster == other) & (partner >= 0))
-        if len(theirs):
-            ours = partner[theirs]
-            d, ratio = np.empty((2, len(theirs), cohen.shape[1]), np.float32)
-            _compare(
-                moments.size,
-                moments.mean,
-                moments.variance,
-                moments.detected,
-                ours,
-                theirs,
-                np.float32(lfc),
-                d,
-                ratio,
-            )
-            weights = moments.size[ours] * moments.size[theirs]
-            cohen[other], detection[other] = _average(d, weights), _average(np.log2(ratio), weights)
-    return cohen, detection
+    theirs = np.flatnonzero(partner >= 0)
+    ours = partner[theirs]
+    effects = np.empty((2, len(theirs), moments.mean.shape[1]), np.float32)
+    _compare(moments.size, moments.mean, moments.variance, moments.detected, ours, theirs, np.float32(lfc), *effects)
+    np.log2(effects[1], out=effects[1])
+    if moments.block.any():
+        weights = np.zeros((moments.cluster.max() + 1, len(theirs)), np.float32)
+        weights[moments.cluster[theirs], np.arange(len(theirs))] = moments.size[ours] * moments.size[theirs]
+        effects = np.array([_average(effect, sparse.csr_array(weights)) for effect in effects])
+    return effects[0], effects[1]
 
 
-def _average(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    if len(values) == 1:
-        return values[0]
-    known = ~np.isnan(values) * weights[:, None]
+def _average(values: np.ndarray, weights: sparse.csr_array) -> np.ndarray:
+    known = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        return np.where(known, values * known, 0).sum(axis=0) / known.sum(axis=0)
+        return (weights @ np.where(known, values, 0)) / (weights @ known)
 
 
 @kernel

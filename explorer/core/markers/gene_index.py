@@ -27,7 +27,7 @@ class GeneIndex:
 
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For kernels: starts, then two views with an entry a row; the cell is [e, 0] of one, the value [e, 1] of the other."""
+        """For kernels: the starts, and two views in which entry e has its cell at [e, 0] and its value at [e, 1]."""
         return (
             self.starts,
             self.entries.view(np.uint32).reshape(-1, 2),
@@ -37,6 +37,9 @@ class GeneIndex:
     def chunks(self) -> list[slice]:
         """Runs of genes with about equal work."""
         return _gene_chunks(self.starts)
+
+    def longest(self, genes: slice) -> int:
+        return int(np.diff(self.starts[genes.start : genes.stop + 1]).max())
 
     def nonzero(self, gene: int) -> tuple[np.ndarray, np.ndarray]:
         """The cells that express a gene and their values, ascending."""

@@ -6,6 +6,9 @@ from explorer.core.parallel import kernel
 
 SUMMARIES = ("mean", "min", "median", "max", "rank")
 
+_BITS = 11
+_DIGITS = 2**_BITS
+
 
 def summarize(effects: np.ndarray) -> np.ndarray:
     """From comparisons by genes to summaries by genes."""
@@ -13,11 +16,8 @@ def summarize(effects: np.ndarray) -> np.ndarray:
     by_gene = effects.T.copy()
     by_gene.sort()
     _describe(by_gene, summaries)
-
-    keys = np.empty(effects.shape, np.uint64)
-    _descending_keys(effects, keys)
-    keys.sort()
-    _least_ranks(keys, summaries[-1])
+    genes = effects.shape[1]
+    _least_ranks(effects, *np.empty((2, genes), np.uint64), np.empty((3, _DIGITS), np.uint32), summaries[-1])
     return summaries
 
 
@@ -36,27 +36,33 @@ def _describe(ascending: np.ndarray, summaries: np.ndarray) -> None:
             summaries[3, gene] = ascending[gene, known - 1]
 
 
-_UNDEFINED = 2**32 - 1
-
-
 @kernel
-def _descending_keys(effects: np.ndarray, keys: np.ndarray) -> None:
-    """An integer that falls as the effect rises, above the gene's number: a plain sort is faster than argsort."""
+def _least_ranks(
+    effects: np.ndarray, keys: np.ndarray, spare: np.ndarray, places: np.ndarray, least: np.ndarray
+) -> None:
+    """Rank each comparison's genes by a radix sort. Ties take the lowest rank."""
     for row in range(len(effects)):
+        places[:] = 0
+        known = 0
         for gene in range(effects.shape[1]):
             bits = np.float32(effects[row, gene] + np.float32(0)).view(np.uint32)  # adding 0 turns -0 into 0
-            key = bits if bits >> 31 else bits ^ 0x7FFFFFFF
-            keys[row, gene] = ((_UNDEFINED if np.isnan(effects[row, gene]) else key) << 32) | gene
-
-
-@kernel
-def _least_ranks(keys: np.ndarray, least: np.ndarray) -> None:
-    """Tied genes all take the lowest of their ranks."""
-    for row in range(len(keys)):
-        rank, last = np.float32(0), np.uint64(_UNDEFINED)
-        for place in range(keys.shape[1]):
-            key, gene = keys[row, place] >> np.uint64(32), np.uint32(keys[row, place])
-            if key == np.uint64(_UNDEFINED):
-                break
-            rank, last = np.float32(place + 1) if key != last else rank, key
-            least[gene] = least[gene] if least[gene] < rank else rank
+            key = bits ^ (((bits >> 31) - 1) & 0x7FFFFFFF)  # falls as the effect rises
+            if not np.isnan(effects[row, gene]):
+                keys[known] = (key << 32) | gene
+                known += 1
+                for digit in range(3):
+                    places[digit, (key >> _BITS * digit) & (_DIGITS - 1)] += 1
+        for digit in range(3):
+            place, total, shift = places[digit], 0, np.uint64(32 + _BITS * digit)
+            for i in range(_DIGITS):
+                place[i], total = total, total + place[i]
+            for i in range(known):
+                bucket = (keys[i] >> shift) & np.uint64(_DIGITS - 1)
+                spare[place[bucket]] = keys[i]
+                place[bucket] += 1
+            keys, spare = spare, keys
+        rank, last = 0, np.uint64(2**32)
+        for i in range(known):
+            key, gene = keys[i] >> np.uint64(32), np.uint32(keys[i])
+            rank, last = max(rank, (i + 1) * (key != last)), key
+            least[gene] = least[gene] if least[gene] < np.float32(rank) else np.float32(rank)
