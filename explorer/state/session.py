@@ -76,7 +76,7 @@ class Session(param.Parameterized):
         self._slots: list[Slot] = []
         self._reading, self._clustering, self._laying_out = self.slot(), self.slot(), self.slot()
         self._ahead: list[Request[Any]] = []
-        self._wanted_map = ""
+        self._wanted_map, self._on_screen = "", False
         self._last_coloured: Coloured | None = None
         self._pin: tuple[Coloured, np.ndarray] | None = None  # with the rows that it was made on
 
@@ -93,6 +93,12 @@ class Session(param.Parameterized):
             self.update()
 
         self._reading.want((source,), opened, self.complain)
+
+    def appear(self) -> None:
+        """The browser has drawn the page. Until now, work for the panels would only have delayed it."""
+        self._on_screen = True
+        if self.shown:
+            self._come_to_rest(self.shown)
 
     def close(self) -> None:
         for slot in self._slots:
@@ -198,7 +204,7 @@ class Session(param.Parameterized):
         self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
 
     def _come_to_rest(self, shown: Partition) -> None:
-        if shown is not self.shown:
+        if shown is not self.shown or not self._on_screen:
             return
         self.at_rest = shown
         settings = shown.pipeline.settings

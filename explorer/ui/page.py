@@ -49,6 +49,7 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
         main=[row(left, maps.view, side.view, sizing_mode="stretch_both", styles={"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"})],
         theme_config=theme.MATERIAL, sx=_PAGE_STYLE, busy_indicator=None,
     )  # fmt: skip
+    pn.state.onload(lambda: session.dispatch(session.appear, 0.3))
     session.dark = page.dark_theme
     page.param.watch(lambda change: session.param.update(dark=change.new), "dark_theme")
     try:

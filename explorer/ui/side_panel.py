@@ -46,7 +46,6 @@ class SidePanel:
         self._resize()
         self._had_pin = False
         session.watch(self._follow_pin, "pinned")
-        # The map goes first: until it has something to show, the tabs would only delay the page.
         session.watch(lambda: None if self._tabs else self._open(), "at_rest")
 
     def _follow_pin(self) -> None:
