@@ -13,7 +13,7 @@ export default function schedule(args) {
 }
 
 function stamp({plot, spots, paint, image, leads}) {
-  const [{cells, background, home}] = paint.tags
+  const [{cells, background, home, extent}] = paint.tags
   let width, height
   try {
     ({inner_width: width, inner_height: height} = plot)
@@ -24,7 +24,7 @@ function stamp({plot, spots, paint, image, leads}) {
   if (!(width > 0 && height > 0) || x.length !== colour.length) return
 
   const xs = plot.x_range, ys = plot.y_range
-  if (leads) keepProportions(plot, width, height, home)
+  if (leads) keepProportions(plot, width, height, home, extent)
   const ratio = window.devicePixelRatio
   const w = Math.round(width * ratio), h = Math.round(height * ratio)
   const perX = w / (xs.end - xs.start), perY = h / (ys.end - ys.start)
@@ -59,15 +59,18 @@ function dot(pixels, w, h, x, y, reach, colour) {
   }
 }
 
-// A unit is as long across as it is up. A new `home` also shows the whole map again.
-function keepProportions(plot, width, height, home) {
-  const xs = plot.x_range, ys = plot.y_range, whole = plot._home !== home
-  const across = xs.end - xs.start, up = ys.end - ys.start
+// A unit is as long across as it is up. Until the user pans or zooms, and again after each new `home`,
+// the view fits the whole map.
+function keepProportions(plot, width, height, home, [halfWidth, halfHeight]) {
+  const xs = plot.x_range, ys = plot.y_range, across = xs.end - xs.start, up = ys.end - ys.start
+  const whole = plot._home !== home || (xs.start === plot._fitted?.[0] && ys.start === plot._fitted[1])
   if (!whole && Math.abs(across / up * height / width - 1) < 0.002) return
-  plot._home = home
-  const unit = (whole ? 2.12 : Math.min(across, up)) / Math.min(width, height)
+  const unit = whole
+    ? Math.max(2 * halfWidth / Math.max(width - 50, 1), 2 * halfHeight / Math.max(height - 30, 1))
+    : Math.sqrt(across * up / (width * height))
   for (const [range, length] of [[xs, width], [ys, height]]) {
     const middle = whole ? 0 : (range.start + range.end) / 2
     range.setv({start: middle - unit * length / 2, end: middle + unit * length / 2})
   }
+  if (whole) Object.assign(plot, {_home: home, _fitted: [xs.start, ys.start]})
 }

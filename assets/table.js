@@ -35,15 +35,16 @@ export function render({model}) {
 
   function draw() {
     const focused = table.getRootNode().activeElement?.dataset.name
+    const {columns, rows} = JSON.parse(model.content)
     table.replaceChildren()
     const head = table.createTHead().insertRow()
-    for (const {key, title, tip, sorted} of model.content.columns) {
+    for (const {key, title, tip, sorted} of columns) {
       const cell = head.appendChild(document.createElement("th"))
       Object.assign(cell, {textContent: title, title: tip ?? "", ariaSort: sorted ?? null})
       if (key) pressable(cell, `column ${key}`, {sort: key})
     }
     const body = table.createTBody()
-    for (const {key, cells} of model.content.rows) {
+    for (const {key, cells} of rows) {
       const row = body.insertRow()
       pressable(row, `row ${key}`, {choose: key})
       row.onmouseenter = () => model.pointing && model.send_msg({point: key})

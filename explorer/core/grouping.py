@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Grouping:
     codes: np.ndarray  # int32, one per cell: an index into `names`
     names: tuple[str, ...]
@@ -30,9 +30,13 @@ class Grouping:
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self))
 
+    def __repr__(self) -> str:
+        """Stands for the whole content, so that a grouping can be part of a cache key."""
+        return self._digest
+
     @cached_property
-    def digest(self) -> str:
-        return xxhash.xxh3_128_hexdigest(self.codes.data)
+    def _digest(self) -> str:
+        return f"Grouping({xxhash.xxh3_128_hexdigest(self.codes.tobytes() + repr(self.names).encode())})"
 
     def take(self, rows: np.ndarray) -> "Grouping":
         """The grouping of some cells, without the groups that this leaves empty."""

@@ -5,6 +5,7 @@ the number of threads and are joined in order, so neither does any result.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 
 import numba
 from loky import cpu_count
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from explorer.core.progress import report
 
@@ -22,7 +23,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 THREADS = max(1, int(os.environ.get("CLUSTER_MICROSCOPE_THREADS") or cpu_count()))
-_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="kernel")
+
+
+def yield_to_the_screen() -> None:
+    """Let the browser and the server's loop go before this thread. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        os.nice(10)
+
+
+_pool = ThreadPoolExecutor(THREADS, "kernel", yield_to_the_screen)
 
 kernel: Callable[[Callable[..., Any]], Any] = numba.njit(
     nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True
@@ -53,6 +62,7 @@ def run_each(work: Callable[[T], object], items: Iterable[T], *, progress: bool 
     deque(each(work, items, progress=progress), maxlen=0)
 
 
+_blas = ThreadpoolController().select(user_api="blas")
 _blas_lock = threading.Lock()
 _blas_limits = ExitStack()
 _blas_users = 0
@@ -63,7 +73,7 @@ def repeatable_blas() -> Iterator[None]:
     """Hold BLAS to one thread, since its rounding depends on the count. The limit is process-wide."""
     global _blas_users
     with _blas_lock:
-        _blas_limits.enter_context(threadpool_limits(1, "blas"))
+        _blas_limits.enter_context(_blas.limit(limits=1))
         _blas_users += 1
     try:
         yield

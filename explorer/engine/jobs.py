@@ -12,7 +12,7 @@ import numpy as np
 
 from explorer.core import progress
 from explorer.core.errors import Refusal
-from explorer.core.parallel import repeatable_blas
+from explorer.core.parallel import repeatable_blas, yield_to_the_screen
 from explorer.engine.cache import Cache
 from explorer.engine.stage import Stage
 
@@ -59,7 +59,7 @@ class Engine:
         self._requests: set[Request[Any]] = set()
         self._running: dict[str, Future[Any]] = {}
         self._pool = ThreadPoolExecutor(64, thread_name_prefix="request")
-        self._ahead_pool = ThreadPoolExecutor(1, thread_name_prefix="ahead")
+        self._ahead_pool = ThreadPoolExecutor(1, "ahead", yield_to_the_screen)
 
     def get(self, stage: Stage[T]) -> T:
         return self.submit(stage).result()

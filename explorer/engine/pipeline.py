@@ -1,4 +1,7 @@
-"""The stages from a data set to its clusters, map and markers."""
+"""The stages from a data set to its clusters, map and markers.
+
+What follows a partition is keyed by the partition itself: neighbouring resolutions often give the same one.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -125,28 +128,26 @@ class Pipeline:
             True,
         )
 
-    @cached_property
-    def silhouette(self) -> Stage[Silhouette]:
-        return Stage("Measuring silhouettes", lambda p, c: silhouette(p.scores, c), (self.components, self.clusters))
+    def silhouette(self, groups: Grouping) -> Stage[Silhouette]:
+        return Stage("Measuring silhouettes", lambda pcs: silhouette(pcs.scores, groups), (self.components,), groups)
 
     @cached_property
     def gene_index(self) -> Stage[GeneIndex]:
         return Stage("Sorting genes", index_genes, (self.expression,), on_disk=True)
 
-    def comparisons(self, groups: Stage[Grouping]) -> Stage[Comparisons]:
-        """For the markers of `clusters`, or of any other grouping of the cells kept."""
-        step = self.settings.markers
-        blocks = None if step.block is None else self.annotation(step.block)
+    def comparisons(self, groups: Grouping) -> Stage[Comparisons]:
+        """For the markers of any grouping of the cells kept."""
+        step, blocks = self.settings.markers, self.blocks
 
-        def compare(clusters: Grouping, index: GeneIndex, kept: qc.KeptCells) -> Comparisons:
-            return Comparisons.of(index, clusters, blocks and blocks.take(kept.rows), step.lfc)
+        def compare(index: GeneIndex, kept: qc.KeptCells) -> Comparisons:
+            return Comparisons.of(index, groups, blocks and blocks.take(kept.rows), step.lfc)
 
-        return Stage(step.label, compare, (groups, self.gene_index, self.kept), (step.lfc, blocks and blocks.digest))
+        return Stage(step.label, compare, (self.gene_index, self.kept), (groups, blocks, step.lfc))
 
-    def markers(self, groups: Stage[Grouping], count: int, group: int, against: int | None = None) -> Stage[Scores]:
-        """The scores of one of `count` groups, against one other or all."""
+    def markers(self, groups: Grouping, group: int, against: int | None = None) -> Stage[Scores]:
+        """The scores of one group, against one other or all."""
         label, comparisons = self.settings.markers.label, self.comparisons(groups)
-        batch = next(batch for batch in batches(count, len(self.data.genes)) if group < batch.stop)
+        batch = next(batch for batch in batches(len(groups), len(self.data.genes)) if group < batch.stop)
         auc = Stage(label, lambda given: given.auc(batch), (comparisons,), batch)
 
         def score(given: Comparisons, areas: np.ndarray) -> Scores:
@@ -154,9 +155,14 @@ class Pipeline:
 
         return Stage(label, score, (comparisons, auc), (group, against))
 
-    def top_markers(self) -> Stage[dict[str, np.ndarray]]:
-        parents = (self.comparisons(self.clusters),)
+    def top_markers(self, groups: Grouping) -> Stage[dict[str, np.ndarray]]:
+        parents = (self.comparisons(groups),)
         return Stage(self.settings.markers.label, lambda given: given.top_table(TOP_GENES), parents, "top", True)
+
+    @cached_property
+    def blocks(self) -> Grouping | None:
+        block = self.settings.markers.block
+        return None if block is None else self.annotation(block)
 
     def annotation(self, name: str) -> Grouping:
         if name not in self.data.categories:

@@ -55,7 +55,7 @@ def analyse(
 
 def _gather(start: Callable[[Stage[Any]], Request[Any]], pipeline: Pipeline) -> Result:
     data, settings = pipeline.data, pipeline.settings
-    top_markers = pipeline.top_markers()  # refuses an unknown block before any work is done
+    _ = pipeline.blocks  # refuses an unknown block before any work is done
     # The UMAP columns are always there; another layout adds its own.
     layouts = (
         {"umap": settings.layout}
@@ -74,12 +74,12 @@ def _gather(start: Callable[[Stage[Any]], Request[Any]], pipeline: Pipeline) -> 
     if len(clusters) == 1:
         notes.append("There is one cluster, so silhouettes and markers are not defined.")
     else:
-        fit = start(pipeline.silhouette).result()
+        fit = start(pipeline.silhouette(clusters)).result()
         widths = fit.widths
         notes.append(
             f"Silhouette widths are {'exact' if fit.exact else 'approximated from the centroids, as in bluster'}."
         )
-        markers = pd.DataFrame(start(top_markers).result())
+        markers = pd.DataFrame(start(pipeline.top_markers(clusters)).result())
         markers["gene"] = data.genes[markers["gene"]]
         if markers["confounded_with"].any():
             notes.append(

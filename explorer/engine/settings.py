@@ -19,6 +19,11 @@ from explorer.io.dataset import Dataset
 
 S = TypeVar("S", bound=Step)
 
+_SEED = Setting(
+    int, 0, "Random seed", "Another seed shows how much of the result is down to chance.",
+    bounds=(0, 2**31 - 1), slider=(0, 20),
+)  # fmt: skip
+
 
 def _options() -> dict[str, Setting]:
     options = {
@@ -29,9 +34,6 @@ def _options() -> dict[str, Setting]:
         "layout": Setting(
             str, "umap", "Map", "How the cells are drawn; the map has no effect on the clusters.",
             choices={name: layout.label for name, layout in LAYOUTS.items()},
-        ),
-        "seed": Setting(
-            int, 0, "Random seed", "Another seed shows how much of the result is down to chance.", bounds=(0, 2**31 - 1), slider=(0, 20)
         ),
     }  # fmt: skip
     for step in (
@@ -45,7 +47,7 @@ def _options() -> dict[str, Setting]:
     ):
         for name, declared in step.settings().items():
             options.setdefault(name, declared)
-    return options
+    return options | {"seed": _SEED}
 
 
 OPTIONS = _options()

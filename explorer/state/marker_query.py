@@ -1,18 +1,23 @@
 """Whose markers are wanted, and against whom."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
-from explorer.core.markers import rank_tests
 from explorer.core.markers.gene_index import GeneIndex
+from explorer.core.markers.profiles import Profiles, profiles
+from explorer.core.markers.rank_tests import kruskal_wallis, wilcoxon
 from explorer.core.markers.scores import Scores
 from explorer.core.preprocess.pca import Components
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
 from explorer.state.session import Partition, Selection
+
+T = TypeVar("T")
 
 _SELECTION = "Selection"
 
@@ -21,7 +26,6 @@ _SELECTION = "Selection"
 class MarkerQuery:
     shown: Partition
     coloured: Coloured  # the clusters, with a free selection as one more
-    groups: Stage[Grouping]
     group: int
 
     @classmethod
@@ -29,7 +33,7 @@ class MarkerQuery:
         """With nothing selected, the first cluster."""
         clusters = shown.clusters
         if selection is None or selection.cluster is not None:
-            return cls(shown, clusters, shown.pipeline.clusters, (selection and selection.cluster) or 0)
+            return cls(shown, clusters, (selection and selection.cluster) or 0)
         if selection.mask.all():
             raise Refusal("All cells are selected, so there are none to compare them with.")
         codes = np.where(selection.mask, 0, clusters.groups.codes + 1)
@@ -37,40 +41,42 @@ class MarkerQuery:
         slots = np.append(clusters.spare_slot, clusters.slots)[
             np.bincount(codes, minlength=len(clusters.groups) + 1) > 0
         ]
-        stage = Stage("Selecting", lambda: groups, settings=(groups.digest, groups.names))
-        return cls(shown, Coloured(clusters.title, groups, slots), stage, 0)
+        return cls(shown, Coloured(clusters.title, groups, slots), 0)
+
+    @property
+    def groups(self) -> Grouping:
+        return self.coloured.groups
 
     def title(self, group: int) -> str:
-        name = self.coloured.groups.names[group]
+        name = self.groups.names[group]
         return "the selection" if name == _SELECTION else f"cluster {name}"
 
     def nearest(self) -> Stage[int]:
         """The other group with the closest centroid."""
 
-        def find(pcs: Components, groups: Grouping) -> int:
-            centres = groups.means(pcs.scores)
+        def find(pcs: Components) -> int:
+            centres = self.groups.means(pcs.scores)
             distances = np.linalg.norm(centres - centres[self.group], axis=1)
             distances[self.group] = np.inf
             return int(distances.argmin())
 
-        return Stage("Finding the nearest cluster", find, (self.shown.pipeline.components, self.groups), self.group)
+        return Stage("Finding the nearest cluster", find, (self.shown.pipeline.components,), (self.groups, self.group))
 
     def scores(self, against: int | None) -> Stage[Scores]:
-        return self.shown.pipeline.markers(self.groups, len(self.coloured.groups), self.group, against)
+        return self.shown.pipeline.markers(self.groups, self.group, against)
+
+    def profiles(self, genes: list[int]) -> Stage[Profiles]:
+        return self._from_genes(lambda index: profiles(index, self.groups, genes), "profiles", genes)
 
     def p_values(self, against: int | None) -> tuple[Stage[np.ndarray], Stage[np.ndarray]]:
         """Adjusted: Wilcoxon's against the other cells, and Kruskal and Wallis's over all groups."""
-
-        def wilcoxon(index: GeneIndex, groups: Grouping) -> np.ndarray:
-            own = groups.codes == self.group
-            return rank_tests.wilcoxon(index, own, ~own if against is None else groups.codes == against).adjusted()
-
-        parents = self.shown.pipeline.gene_index, self.groups
+        codes = self.groups.codes
+        own = codes == self.group
+        others = ~own if against is None else codes == against
         return (
-            Stage("Testing genes", wilcoxon, parents, (self.group, against)),
-            Stage(
-                "Testing genes",
-                lambda index, groups: rank_tests.kruskal_wallis(index, groups.codes).adjusted(),
-                parents,
-            ),
+            self._from_genes(lambda index: wilcoxon(index, own, others).adjusted(), "wilcoxon", self.group, against),
+            self._from_genes(lambda index: kruskal_wallis(index, codes).adjusted(), "kruskal"),
         )
+
+    def _from_genes(self, compute: Callable[[GeneIndex], T], *settings: object) -> Stage[T]:
+        return Stage("Going through the genes", compute, (self.shown.pipeline.gene_index,), (self.groups, settings))

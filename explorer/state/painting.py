@@ -63,7 +63,7 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
         "gene": (gene, pipeline.gene_index),
         "silhouette": (
             lambda fit: Measure.of("Silhouette width", fit.widths, "diverging"),
-            pipeline.silhouette,
+            pipeline.silhouette(shown.clusters.groups),
         ),
         "quality": (
             lambda quality: Measure.of(_QUALITY[name], getattr(quality, name)[rows]),
@@ -73,4 +73,4 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
         "category": (lambda _: Coloured.of(name, data.categories[name].take(rows)), pipeline.kept),
     }
     compute, parent = recipes[kind]
-    return Stage("Colouring", compute, (parent, pipeline.kept), (kind, name, id(data)), transient=True)  # type: ignore[arg-type]
+    return Stage("Colouring", compute, (parent,), (kind, name, id(data), pipeline.kept.key), transient=True)  # type: ignore[arg-type]

@@ -22,7 +22,7 @@ from explorer.io.dataset import Dataset
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.slot import Dispatch, Slot
 
-_SETTLE_SECONDS = 0.15
+_MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,6 +245,23 @@ class Session(param.Parameterized):
 
     def watch(self, action: Callable[[], None], *names: str) -> None:
         self.param.watch(lambda *_: action(), list(names))
+
+    def watch_after_map(self, action: Callable[[], None], *names: str) -> None:
+        """For widgets: sent together with the map, their redrawing would delay it."""
+        due = False
+
+        def act() -> None:
+            nonlocal due
+            due = False
+            action()
+
+        def changed() -> None:
+            nonlocal due
+            if not due:
+                due = True
+                self.dispatch(act, _MAP_SECONDS)
+
+        self.watch(changed, *names)
 
 
 def describe(pipeline: Pipeline) -> str:

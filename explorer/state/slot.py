@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 class Dispatch(Protocol):
-    def __call__(self, action: Callable[[], None], delay: float = 0) -> None:
+    def __call__(self, action: Callable[[], object], delay: float = 0) -> None:
         """Run an action on the tab's own thread. Any thread may call this."""
 
 

@@ -13,8 +13,8 @@ class ClusterList:
         self._rest = Text("hint")
         styles = {"padding": "4px 8px", "border-top": "1px solid var(--mui-palette-divider)"}
         self.view = column(self._table, self._rest, styles=styles)
-        session.watch(self._refresh, "shown")
-        session.watch(self._mark, "selection")
+        session.watch_after_map(self._refresh, "shown")
+        session.watch_after_map(self._mark, "selection")
 
     def _choose(self, cluster: int) -> None:
         if self._session.shown and cluster < len(self._session.shown.clusters.groups):
@@ -36,7 +36,7 @@ class ClusterList:
             for cluster, size in enumerate(groups.sizes[:_MOST_ROWS].tolist())
         ]
         titles = f"{len(groups):,} cluster{'s' * (len(groups) > 1)}", "Cells", "Share"
-        self._table.content = {"columns": [{"title": title} for title in titles], "rows": rows}
+        self._table.show([{"title": title} for title in titles], rows)
         self._rest.text = f"The {_MOST_ROWS} largest are listed." if len(groups) > _MOST_ROWS else ""
 
     def _mark(self) -> None:

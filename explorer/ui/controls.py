@@ -12,6 +12,8 @@ from explorer.ui.parts import Text, column, row
 
 _FIRST = ("method", "resolution", "neighbors", "clusters")
 _ELSEWHERE = ("layout", "block", "lfc")  # beside the map and the markers
+_MORE = "More settings", "Components, edge weights, genes, the map and the seed."
+_FEWER = "Fewer settings", "Show only the main four."
 _LIVE = ("resolution", "clusters")
 
 
@@ -38,8 +40,7 @@ class Controls:
             variant="text",
         )
         self._toggle = widgets.button(
-            "More settings",
-            "Components, edge weights, genes, the map and the seed.",
+            *_MORE,
             self._toggle_more,
             variant="text",
         )
@@ -49,7 +50,7 @@ class Controls:
             sizing_mode="stretch_width", margin=0,
             styles={"max-height": "75%", "overflow": "hidden auto", "flex": "0 0 auto", "padding": "4px 12px", "scrollbar-width": "thin"},
         )  # fmt: skip
-        session.watch(self._refresh, "settings", "shown")
+        session.watch_after_map(self._refresh, "settings", "shown")
         session.watch(self._tell_notes, "shown", "frame")
         self._refresh()
 
@@ -60,7 +61,7 @@ class Controls:
             self._refresh()
             self._more.objects = [self._about, *(field.view for field in more.values())]
         self._more.visible = not self._more.visible
-        self._toggle.label = "Fewer settings" if self._more.visible else "More settings"
+        widgets.relabel(self._toggle, *(_FEWER if self._more.visible else _MORE))
 
     def _refresh(self) -> None:
         settings, shown = self._session.settings, self._session.shown

@@ -11,7 +11,7 @@ from explorer.ui.parts import Legend, column, number, percent
 from explorer.ui.theme import Theme
 
 HINTS = {
-    "Dot plot": "A dot's area is the share of cells that express the gene; the largest possible is 100%.",
+    "Dot plot": "A dot's area is the share of cells that express the gene; its colour, the mean, relative to the highest cluster's.",
     "Heatmap": "Each cluster's mean log expression, less the gene's mean over the clusters.",
     "Violins": "Each row runs from zero up to the gene's highest log expression; wide means many cells.",
 }
@@ -41,7 +41,7 @@ class GenePlots:
                 mean / np.maximum(mean.max(axis=1, keepdims=True), 1e-12),
             )
             self._grid.show(rows, columns, theme, tip, shade=shade, scale=scale, dots=detected)
-            self._legend.show_scale("Mean, relative to the gene's highest", 0, 1, scale)
+            self._legend.show_scale("Relative mean", 0, 1, scale, areas=(0.1, 0.5, 1))
         elif kind == "Heatmap":
             centred = mean - mean.mean(axis=1, keepdims=True)
             scale, limit = theme.scales["diverging"][::-1], max(np.abs(centred).max(), 1e-12)

@@ -33,10 +33,9 @@ def plain_figure(name: str, **more: object) -> figure:
         background_fill_alpha=0, border_fill_alpha=0, x_range=(0, 1), y_range=(1, 0), context_menu=None, **more,
     )  # fmt: skip
     plot.grid.visible = False
-    plot.axis.update(
-        axis_line_alpha=0, major_tick_line_alpha=0, minor_tick_line_alpha=0, major_tick_out=0, minor_tick_out=0,
-        axis_label_text_font_style="normal", axis_label_text_font_size="12px",
-    )  # fmt: skip
+    for axis in plot.axis:
+        axis.update(axis_line_alpha=0, major_tick_line_alpha=0, minor_tick_line_alpha=0, major_tick_out=0)
+        axis.update(minor_tick_out=0, axis_label_text_font_style="normal", axis_label_text_font_size="12px")
     return plot
 
 
@@ -46,11 +45,11 @@ def name_ticks(axis: models.Axis) -> None:
     axis.formatter = models.CustomJSTickFormatter(code="return names.tags[tick] ?? ''", args={"names": axis.ticker})
 
 
-def set_names(axis: models.Axis, title: str, names: Sequence[str], theme: Theme) -> None:
+def set_names(axis: models.Axis, title: str, names: Sequence[str]) -> None:
     short = [name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name in names]
     axis.ticker.update(tags=short, ticks=list(range(len(names))))
     axis.update(
-        axis_label=title or None, axis_label_text_color=theme.text, major_label_text_color=theme.text,
+        axis_label=title or None,
         major_label_text_font_size="12px" if len(names) <= 20 else "10px" if len(names) <= 40 else "8px",
     )  # fmt: skip
 
@@ -109,9 +108,9 @@ class GridPlot:
             else {"x": x, "y": y, "radius": 0.46 * np.sqrt(dots.ravel()), "colour": colours.tolist()}
         )  # fmt: skip
         self._shapes.data = _empty("xs ys colour") if violins is None else _violins(x, y, violins, columns.colours)
-        self._frame(rows, columns, theme)
+        self._frame(rows, columns)
 
-    def _frame(self, rows: Axis, columns: Axis, theme: Theme) -> None:
+    def _frame(self, rows: Axis, columns: Axis) -> None:
         """The axes, with a strip of each cluster's colour beside its name."""
         height, width = self._shape
         across, down = 0.02 * width * bool(rows.colours), 0.02 * height * bool(columns.colours)
@@ -120,9 +119,9 @@ class GridPlot:
         self._strips.data = dict(zip(self._strips.data, map(list, zip(*strips, strict=True)), strict=True))
         self._plot.x_range.update(start=-0.5 - 1.2 * across, end=width - 0.5)
         self._plot.y_range.update(start=height - 0.5, end=-0.5 - 1.2 * down)
-        self._plot.max_height = 90 + 90 * height
-        set_names(self._plot.yaxis[0], rows.title, rows.names, theme)
-        set_names(self._plot.xaxis[0], columns.title, columns.names, theme)
+        self._plot.max_height = 110 + 50 * height
+        set_names(self._plot.yaxis[0], rows.title, rows.names)
+        set_names(self._plot.xaxis[0], columns.title, columns.names)
         self._plot.xaxis.major_label_orientation = (
             "vertical" if max(map(len, columns.names)) * width > 70 else "horizontal"
         )

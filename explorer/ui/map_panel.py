@@ -18,6 +18,8 @@ from explorer.ui.parts import Legend, Text, column, number, percent, row
 from explorer.ui.theme import theme
 
 _HOW = "Click a cluster to select it; scroll to zoom. Near cells are alike, but long distances mean little."
+_PIN = "Pin as A", "Keep this partition on the left while the controls drive the right."
+_UNPIN = "Unpin", "Go back to one map."
 _CLUSTERS = ("clusters", "")
 
 
@@ -45,8 +47,7 @@ class MapPanel:
         self._gene = widgets.Field(gene, self._paint_gene)
         self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
         self._pin = widgets.button(
-            "Pin as A",
-            "Keep this partition on the left while the controls drive the right.",
+            *_PIN,
             self._toggle_pin,
             variant="contained",
             margin=(6, 0, 0, 0),
@@ -63,10 +64,12 @@ class MapPanel:
             styles={"padding": "4px 12px 0", "flex": "1 1 0", "min-width": "480px"},
         )
         session.watch(self._list_choices, "data")
+        session.watch(self._split, "pinned")
         session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
-        session.watch(lambda: self._layout.set(session.settings.layout.name), "settings")
+        session.watch_after_map(lambda: self._layout.set(session.settings.layout.name), "settings")
+        session.watch(self._set_widgets, "data", "colour_by")
         session.watch(self._warm_up, "activity", "at_rest")
         self._warm = False
 
@@ -161,12 +164,15 @@ class MapPanel:
             self._map_key = session.frame.pipeline.positions.key
             self._window = None
             self._b.show_whole()
-        self._split()
         if not self._pick():
             self._draw()
+
+    def _set_widgets(self) -> None:
+        session = self._session
+        kind, name = session.colour_by
+        choices = colourings(session.data) if session.data else {"Clusters": _CLUSTERS}
         self._colour.set(
-            session.colour_by,
-            options=colourings(shown.pipeline.data) | ({f"Gene {name}": (kind, name)} if kind == "gene" else {}),
+            session.colour_by, options=choices | ({f"Gene {name}": (kind, name)} if kind == "gene" else {})
         )
         self._gene.set(name if kind == "gene" else None)
 
@@ -187,7 +193,7 @@ class MapPanel:
             self._maps.insert(0, self._a.view)
         if self._a:
             self._a.view.visible = pinned is not None
-        self._pin.label = "Unpin" if pinned else "Pin as A"
+        widgets.relabel(self._pin, *(_UNPIN if pinned else _PIN))
 
     def _pick(self) -> bool:
         """Ask for new picks if the view needs them, and say whether it did. They are drawn when they come."""

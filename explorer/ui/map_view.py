@@ -31,9 +31,9 @@ class MapView:
         self._reach = 0.02
         self._spots = models.ColumnDataSource({"x": [], "y": []}, name=f"{name} spots")
         self._paint = models.ColumnDataSource(
-            {"colour": []}, tags=[{"cells": 1, "background": 0, "home": 0}], name=f"{name} paint"
+            {"colour": []}, tags=[{"cells": 1, "background": 0, "home": 0, "extent": [1, 1]}], name=f"{name} paint"
         )
-        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": []}, name=f"{name} labels")
+        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": [], "dy": []}, name=f"{name} labels")
         self._tip = models.ColumnDataSource(_NO_TIP, name=f"{name} tip")
         image = models.ColumnDataSource(
             {key: [] for key in ("image", "x", "y", "dw", "dh")}, syncable=False, name=f"{name} image"
@@ -44,7 +44,7 @@ class MapView:
             if linked_to
             else (models.Range1d(-1, 1, syncable=False) for _ in "xy")
         )
-        self._pan, zoom = models.PanTool(), models.WheelZoomTool(zoom_on_axis=False, speed=1 / 400)
+        self._pan, zoom = models.PanTool(), models.WheelZoomTool(zoom_on_axis=False)
         self._lasso = models.LassoSelectTool(continuous=False, renderers=[])
         self.plot = plot = figure(
             name=name, x_range=x_range, y_range=y_range, tools=[self._pan, zoom, self._lasso], toolbar_location=None,
@@ -56,6 +56,7 @@ class MapView:
         text = {"border_radius": 4}
         self._label_text = plot.text(
             source=self._labels,
+            y_offset="dy",
             anchor="center",
             text_font_size="13px",
             text_font_style="bold",
@@ -109,17 +110,20 @@ class MapView:
         if picks is not self._picks:
             self._picks, self._places = picks, picks.xy[picks.cells].T.copy()
             self._spots.data = {"x": self._places[0], "y": self._places[1]}
+            self._tell(extent=np.abs(self._places).max(axis=1).clip(0.1).tolist())
         self._paint.data = {"colour": _colours(picks, painting, lit, theme)}
         self._tell(cells=len(picks.xy), background=int(packed([theme.background])[0]) | 0xFF000000)
         if picks.xy is not self._labelled[0] or named.groups is not self._labelled[1]:
             self._labelled, groups = (picks.xy, named.groups), named.groups
             largest = np.argsort(-groups.sizes, kind="stable")[: len(PALETTE)]
             x, y = label_places(picks.xy, groups, largest).T.copy()
-            self._labels.data = {"x": x, "y": y, "text": [groups.names[group][:40] for group in largest]}
+            names = [groups.names[group][:40] for group in largest]
+            small = groups.sizes[largest] < 0.02 * len(picks.xy)
+            self._labels.data = {"x": x, "y": y, "text": names, "dy": _dodges(x, y, names, small)}
         self._label_text.update(text_color=theme.text, background_fill_color=theme.background)
         self._tip_text.update(text_color=theme.background, background_fill_color=theme.text)
 
-    def _tell(self, **facts: int) -> None:
+    def _tell(self, **facts: object) -> None:
         self._paint.tags = [self._paint.tags[0] | facts]
 
     def _cell_at(self, x: float, y: float) -> int | None:
@@ -147,6 +151,21 @@ class MapView:
 
 
 _NO_TIP: dict[str, Any] = {key: [] for key in ("x", "y", "text", "anchor", "dx", "dy")}
+
+
+def _dodges(x: np.ndarray, y: np.ndarray, names: list[str], small: np.ndarray) -> list[int]:
+    """How many pixels down each label goes to keep clear of those before it, on a map of the least size.
+
+    A small group's label would hide it, and goes above.
+    """
+    across, down, half = 225 * x, -225 * y, np.array([4 + 3.8 * len(name) for name in names])
+    dodges = []
+    for i in range(len(names)):
+        taken = down[:i][np.abs(across[:i] - across[i]) < half[:i] + half[i]]
+        tries = (-13, 13, -22, 22) if small[i] else (0, 8, -8, 16, -16, 24, -24)
+        dodges.append(next((d for d in tries if np.all(np.abs(taken - down[i] - d) >= 16)), tries[0]))
+        down[i] += dodges[-1]
+    return dodges
 
 
 def _colours(picks: Picks, painting: Painting, lit: np.ndarray | None, theme: Theme) -> np.ndarray:

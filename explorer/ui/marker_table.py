@@ -77,7 +77,7 @@ class MarkerTable:
         ]
         cells = [_cells(key, values, listed, summary) for key, values in columns.items()]
         rows = [{"key": genes[gene], "cells": [genes[gene], *rest]} for gene, *rest in zip(listed, *cells, strict=True)]
-        self.view.param.update(content={"columns": heads, "rows": rows}, topic=f"{topic} {self._sort} {direction}")
+        self.view.show(heads, rows, f"{topic} {self._sort} {direction}")
 
 
 def _columns(scores: Scores, summary: str, tests: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

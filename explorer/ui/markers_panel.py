@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.errors import Refusal
-from explorer.core.markers.profiles import profiles
 from explorer.core.markers.scores import Scores
 from explorer.core.preprocess.qc import ribosomal
 from explorer.engine.settings import OPTIONS
-from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
 from explorer.state.session import Partition, Session
@@ -145,13 +143,13 @@ class MarkersPanel(Tab):
             elif self._against.value == _NEAREST:
                 self.compute((query.nearest(),), lambda nearest: self._score(query, nearest))
             else:
-                names = query.coloured.groups.names
+                names = query.groups.names
                 self._score(query, None if self._against.value == _ALL else names.index(self._against.value))
         except Refusal as refusal:
             self.say(str(refusal))
 
     def _list_opponents(self, query: MarkerQuery) -> None:
-        names = query.coloured.groups.names[:300]
+        names = query.groups.names[:300]
         choices = {"All others": _ALL, "The nearest": _NEAREST}
         choices |= {f"Cluster {name}": name for group, name in enumerate(names) if group != query.group}
         self._against.set(self._against.value if self._against.value in choices.values() else _ALL, options=choices)
@@ -161,7 +159,7 @@ class MarkersPanel(Tab):
 
     def _score(self, query: MarkerQuery, against: int | None) -> None:
         if self._kind.value != "Table" and self.session.selection is None and against is None and not self._typed():
-            top = query.shown.pipeline.top_markers()
+            top = query.shown.pipeline.top_markers(query.groups)
             self.compute((top,), lambda table: self._plot_each_clusters_best(query, table))
             return
         tests = (
@@ -187,7 +185,7 @@ class MarkersPanel(Tab):
         )
         notes = [_P_VALUES] if found.tests else []
         if len(found.scores.confounded):
-            names = ", ".join(query.coloured.groups.names[other] for other in found.scores.confounded[:20])
+            names = ", ".join(query.groups.names[other] for other in found.scores.confounded[:20])
             notes.append(
                 f"Confounded: it shares no {block} with cluster {names}. Those differences may be the {block}'s, not the cell type's."
             )
@@ -229,7 +227,7 @@ class MarkersPanel(Tab):
             self.say(notes[0])
 
     def _plot_each_clusters_best(self, query: MarkerQuery, table: dict[str, np.ndarray]) -> None:
-        count, usable = len(query.coloured.groups), self._wanted(query.shown.pipeline.data)[table["gene"]]
+        count, usable = len(query.groups), self._wanted(query.shown.pipeline.data)[table["gene"]]
         each = max(1, _PLOTTED[self._kind.value] // count)
         genes: list[int] = []
         for cluster in range(min(count, _MOST_PASTED)):
@@ -239,19 +237,13 @@ class MarkersPanel(Tab):
 
     def _plot(self, query: MarkerQuery, genes: list[int], heading: str, notes: list[str]) -> None:
         pipeline, kind = query.shown.pipeline, self._kind.value
-        stage = Stage(
-            "Plotting genes",
-            lambda index, groups: profiles(index, groups, genes),
-            (pipeline.gene_index, query.groups),
-            genes,
-        )
 
         def draw(found: Any) -> None:
             self._plots = self._plots or GenePlots(self._paint)
             self._plots.show(kind, pipeline.data.genes[genes].tolist(), found, query.coloured, theme(self.session.dark))
             self._arrange(heading, HINTS[kind], notes, self._plots.view)
 
-        self.compute((stage,), draw)
+        self.compute((query.profiles(genes),), draw)
 
     def _arrange(self, heading: str, hint: str, notes: list[str], content: Any) -> None:
         self._heading.text, self._hint.text, self._note.text = heading, hint, "\n".join(notes)

@@ -6,17 +6,17 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
-from panel.io.state import set_curdoc
+from panel.util import edit_readonly
 
 from explorer.core.errors import Refusal
 from explorer.engine.jobs import shared_engine
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.session import Session
-from explorer.state.slot import Dispatch
 from explorer.ui import theme, widgets
 from explorer.ui.cluster_list import ClusterList
 from explorer.ui.controls import Controls
+from explorer.ui.dispatch import dispatcher, send_at_once, soon
 from explorer.ui.map_panel import MapPanel
 from explorer.ui.parts import Text, column, row
 from explorer.ui.side_panel import SidePanel
@@ -34,7 +34,7 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
     document = pn.state.curdoc
     if not is_local(document):
         return pn.pane.Str(f"{TITLE} answers only the computer that it runs on.")
-    session = Session(shared_engine(), _dispatcher(document), options)
+    session = Session(shared_engine(), dispatcher(document), options)
     document.on_session_destroyed(lambda _: session.close())
 
     maps, side, problem = MapPanel(session), SidePanel(session), Text("problem")
@@ -49,9 +49,13 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
         main=[row(left, maps.view, side.view, sizing_mode="stretch_both", styles={"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"})],
         theme_config=theme.MATERIAL, sx=_PAGE_STYLE, busy_indicator=None,
     )  # fmt: skip
+    # Left linked to Panel's global flag, each event in any tab would make Bokeh walk this whole page twice.
+    with edit_readonly(page):
+        page.busy = False
+    pn.state.onload(lambda: send_at_once(document))
     pn.state.onload(lambda: session.dispatch(session.appear, 0.3))
     session.dark = page.dark_theme
-    page.param.watch(lambda change: session.param.update(dark=change.new), "dark_theme")
+    page.param.watch(lambda _: soon(lambda: session.param.update(dark=page.dark_theme)), "dark_theme")
     try:
         session.open(source())
     except Refusal as refusal:
@@ -66,22 +70,6 @@ def is_local(document: Any) -> bool:
         return True
     address = ipaddress.ip_address(request.remote_ip)
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
-
-
-def _dispatcher(document: Any) -> Dispatch:
-    def dispatch(action: Callable[[], object], delay: float = 0) -> None:
-        def run() -> None:
-            with set_curdoc(document), pn.io.hold(document):
-                action()
-
-        if document.session_context is None or document.session_context.destroyed:
-            return
-        # Only the first of these may be called from another thread.
-        document.add_next_tick_callback(
-            (lambda: document.add_timeout_callback(run, int(1000 * delay))) if delay else run
-        )
-
-    return dispatch
 
 
 class _Status:

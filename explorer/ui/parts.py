@@ -1,6 +1,8 @@
 """Small pieces that all panels use. Users' text reaches the page only through these, or on a canvas."""
 
+import json
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from typing import Any, ClassVar
 
@@ -11,6 +13,7 @@ from panel.custom import JSComponent
 
 from explorer.resources import ASSETS
 from explorer.state.colours import PALETTE, Coloured
+from explorer.ui.dispatch import soon
 
 
 def asset(name: str) -> str:
@@ -33,10 +36,8 @@ class Text(JSComponent):
 
 
 class Table(JSComponent):
-    """`content` has columns of {title, tip, key, sorted} and rows of {key, cells}."""
-
     label = param.String()
-    content = param.Dict({"columns": [], "rows": []})
+    content = param.String('{"columns": [], "rows": []}', doc="JSON, which Bokeh need not search for models.")
     chosen = param.Parameter(doc="The key of the marked row.")
     topic = param.String(doc="When it changes, the table scrolls to its top.")
     pointing = param.Boolean()
@@ -55,9 +56,13 @@ class Table(JSComponent):
         )
         self._actions = actions
 
+    def show(self, columns: list[dict[str, Any]], rows: list[dict[str, Any]], topic: str = "") -> None:
+        """A column is {title, tip, key, sorted}, and a row {key, cells}."""
+        self.param.update(content=json.dumps({"columns": columns, "rows": rows}), topic=topic)
+
     def _handle_msg(self, message: dict[str, Any]) -> None:
         for action, key in message.items():
-            self._actions[action](key)
+            soon(partial(self._actions[action], key))
 
 
 class Legend(pn.pane.HTML):
@@ -69,16 +74,17 @@ class Legend(pn.pane.HTML):
         self._show([_swatch(colour, name) for name, colour in entries[: len(PALETTE)]])
 
     def show_scale(
-        self, title: str, low: float, high: float, colours: list[str], grey: tuple[str, str] | None = None
+        self,
+        title: str,
+        low: float,
+        high: float,
+        colours: list[str],
+        grey: tuple[str, str] | None = None,
+        areas: tuple[float, ...] = (),
     ) -> None:
         ramp = f'<i class="ramp" style="background: linear-gradient(to right, {", ".join(colours[::15])})"></i>'
-        self._show(
-            [
-                f"<b>{escape(title)}</b>",
-                *([_swatch(*grey)] if grey else []),
-                f"{number(low)}{ramp}{number(high)}",
-            ]
-        )
+        items = [f"<b>{escape(title)}</b>", *([_swatch(*grey)] if grey else []), f"{number(low)}{ramp}{number(high)}"]
+        self._show(items + [_swatch(f"grey; scale: {1.4 * area**0.5:.2f}", percent(area)) for area in areas])
 
     def _show(self, items: list[str]) -> None:
         self.object = f'<div class="legend">{"".join(f"<span>{item}</span>" for item in items)}</div>'

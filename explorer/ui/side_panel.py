@@ -6,6 +6,7 @@ from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.compare_panel import ComparePanel
 from explorer.ui.data_panel import DataPanel
+from explorer.ui.dispatch import soon
 from explorer.ui.markers_panel import MarkersPanel
 from explorer.ui.parts import column
 from explorer.ui.silhouette_panel import SilhouettePanel
@@ -18,6 +19,7 @@ _TABS: dict[str, type[Tab]] = {
     "Data": DataPanel,
 }
 _WIDTHS = {"Map": "0", "Both": "clamp(400px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
+_BESIDE_TWO_MAPS = "clamp(350px, 100vw - 1320px, 720px)"
 
 
 class SidePanel:
@@ -35,7 +37,7 @@ class SidePanel:
         }
         self._menu = mui.TabMenu(items=list(_TABS), active=0, margin=0, sizing_mode="stretch_width", sx=style)
         self._menu._priority_changes = ["active"]
-        self._menu.param.watch(lambda _: self._open(), "active")
+        self._menu.param.watch(lambda _: soon(self._open), "active")
         self.room = widgets.switch("Give room to", list(_WIDTHS), lambda _: self._open(), light=True)
         self.room.set("Both")
         self.view = column(
@@ -52,12 +54,11 @@ class SidePanel:
         if self._session.pinned and not self._had_pin:
             self._menu.active = list(_TABS).index("Compare")
         self._had_pin = self._session.pinned is not None
+        self._resize()
 
     def _resize(self) -> None:
-        self.view.param.update(
-            visible=self.room.value != "Map",
-            styles=self.view.styles | {"flex": f"0 0 {_WIDTHS[self.room.value]}"},
-        )
+        width = _BESIDE_TWO_MAPS if self._session.pinned and self.room.value == "Both" else _WIDTHS[self.room.value]
+        self.view.param.update(visible=self.room.value != "Map", styles=self.view.styles | {"flex": f"0 0 {width}"})
 
     def _open(self) -> None:
         self._resize()

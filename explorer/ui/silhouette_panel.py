@@ -39,7 +39,7 @@ class SilhouettePanel(Tab):
         super().__init__(session)
         self._drawn: tuple[Partition, Silhouette] | None = None
         self._heading, self._kind = Text("heading"), Text("hint")
-        self._plot = plot = plain_figure("silhouette")
+        self._plot = plot = plain_figure("silhouette", x_axis_label="Silhouette width of each cell")
         name_ticks(plot.yaxis[0])
         self._shapes = models.ColumnDataSource(
             {key: [] for key in ("xs", "ys", "colour", "alpha", "y", "mean")}, name="silhouette shapes"
@@ -63,9 +63,10 @@ class SilhouettePanel(Tab):
         ]
 
     def update(self, shown: Partition) -> None:
-        pipeline = shown.pipeline
-        digest = Stage("Measuring silhouettes", _digest, (pipeline.silhouette, pipeline.clusters), "digest")
-        self.compute((pipeline.silhouette, digest), lambda *results: self._draw(shown, *results))
+        groups = shown.clusters.groups
+        fit = shown.pipeline.silhouette(groups)
+        digest = Stage(fit.label, lambda found: _digest(found, groups), (fit,), "digest")
+        self.compute((fit, digest), lambda *results: self._draw(shown, *results))
 
     def _draw(self, shown: Partition, fit: Silhouette, digest: _Digest) -> None:
         self._drawn, colours = (shown, fit), theme(self.session.dark)
@@ -95,12 +96,7 @@ class SilhouettePanel(Tab):
         self._means.update(x=right, text_color=colours.text)
         self._plot.x_range.update(start=min(-0.05, digest.profiles.min() - 0.02), end=right)
         self._plot.y_range.update(start=len(rows) - 0.5, end=-0.5)
-        self._plot.xaxis.update(
-            axis_label="Silhouette width of each cell",
-            axis_label_text_color=colours.text,
-            major_label_text_color=colours.text,
-        )
-        set_names(self._plot.yaxis[0], axis.title, axis.names, colours)
+        set_names(self._plot.yaxis[0], axis.title, axis.names)
 
         counts = digest.leanings
         shares = counts / groups.sizes[rows, None]

@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as mui
 
 from explorer.core.declare import Setting
+from explorer.ui.dispatch import soon
 
 _HIDDEN = {"position": "absolute", "clipPath": "inset(50%)"}  # from the eye, not from screen readers
 INPUT = {  # as high as a menu
@@ -23,20 +24,31 @@ class Field:
 
     def __init__(self, widget: Any, action: Callable[[Any], None], event: str = "value") -> None:
         self.view = self.widget = widget
-        self._quiet = False
+        self._action, self._quiet, self._pending = action, False, 0
         widget._priority_changes = [event]  # Panel would otherwise sit on each change for 50 ms
-        widget.param.watch(lambda change: self._quiet or action(change.new), event)
+        widget.param.watch(lambda change: self._quiet or self._report(change.new), event)
 
     @property
     def value(self) -> Any:
         return self.widget.value
 
     def set(self, value: Any, **more: Any) -> None:
+        if self._pending:  # the user has moved on
+            return
         self._quiet = True
         try:
             self.widget.param.update(**more, value=value)
         finally:
             self._quiet = False
+
+    def _report(self, value: Any) -> None:
+        def act() -> None:
+            self._pending -= 1
+            if not self._pending:
+                self._action(value)
+
+        self._pending += 1
+        soon(act)
 
 
 def select(label: str, tip: str, options: dict[str, Any], action: Callable[[Any], None], **layout: Any) -> Field:
@@ -79,16 +91,20 @@ def text_input(label: str, tip: str, action: Callable[[Any], None], event: str =
 
 
 def button(label: str, tip: str, action: Callable[[], None], **more: Any) -> Any:
-    style = {"textTransform": "none", "minWidth": 0, "minHeight": 0, "height": 26, "whiteSpace": "nowrap"} | more.pop(
-        "sx", {}
+    style = {"textTransform": "none", "minWidth": 0, "minHeight": 0, "height": 26, "whiteSpace": "nowrap"}
+    looks = {"variant": "outlined", "size": "small", "margin": 0} | more | {"sx": style | more.get("sx", {})}
+    widget = mui.Button(
+        on_click=lambda _: soon(action),
+        stylesheets=[".MuiTooltip-tooltip { width: max-content; max-width: 130px !important; }"],
+        **looks,
     )
-    return mui.Button(
-        label=label,
-        description=tip,
-        on_click=lambda _: action(),
-        sx=style,
-        **{"variant": "outlined", "size": "small", "margin": 0} | more,
-    )
+    relabel(widget, label, tip)
+    return widget
+
+
+def relabel(button: Any, label: str, tip: str) -> None:
+    """Material makes the tip the accessible name, so it has to begin with the label."""
+    button.param.update(label=label, description=f"{label}: {tip[0].lower()}{tip[1:]}")
 
 
 class Dial:

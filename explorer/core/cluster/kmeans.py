@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
 from explorer.core.grouping import Grouping
@@ -28,8 +28,10 @@ class KMeans(Method):
         sample = data[np.sort(rng.permutation(len(data))[:_SAMPLE])]
         count, notes = clamp_clusters(self.clusters, len(np.unique(sample, axis=0)))
 
+        openmp = ThreadpoolController().select(user_api="openmp")
+
         def fit(points: np.ndarray, **start: object) -> cluster.KMeans:
-            with threadpool_limits(1, "openmp"):  # sums taken by several threads round differently
+            with openmp.limit(limits=1):  # sums taken by several threads round differently
                 return cluster.KMeans(count, n_init=1, **start).fit(points)
 
         starts = each(lambda s: fit(sample, random_state=s), rng.integers(2**31, size=_STARTS), progress=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.core.grouping import Grouping
 
-_LABEL_CELLS = 20_000
+_LABEL_CELLS = 8000
 _LABEL_GRID = 10
 
 

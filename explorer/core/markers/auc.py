@@ -25,7 +25,7 @@ def pairwise_auc(index: GeneIndex, clusters: Grouping, blocks: Grouping | None, 
     count = len(clusters)
     block = np.zeros(index.cells, np.uint32) if blocks is None else blocks.codes.astype(np.uint32)
     sizes = np.zeros((block.max() + 1, count))
-    np.add.at(sizes, (block, clusters.codes), 1)
+    sizes.flat = np.bincount(block * np.int64(count) + clusters.codes, minlength=sizes.size)
     pairs = sizes[:, batch].T @ sizes
     pairs[pairs == 0] = np.nan
     auc = np.empty((*pairs.shape, index.genes), np.float32)

@@ -1,0 +1,36 @@
+"""Every change to a tab runs on the server's loop, under the document's lock, and is sent as one update."""
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from explorer.state.slot import Dispatch
+
+
+def dispatcher(document: Any) -> Dispatch:
+    def dispatch(action: Callable[[], object], delay: float = 0) -> None:
+        def run() -> None:
+            with set_curdoc(document), pn.io.hold(document):
+                action()
+
+        def wait() -> None:
+            document.add_timeout_callback(run, int(1000 * delay))
+
+        if document.session_context and not document.session_context.destroyed:
+            document.add_next_tick_callback(wait if delay else run)  # the only call that other threads may make
+
+    return dispatch
+
+
+def soon(action: Callable[[], object]) -> None:
+    """For Panel's own callbacks, which run without the lock that Bokeh's models need."""
+    dispatcher(pn.state.curdoc)(action)
+
+
+def send_at_once(document: Any) -> None:
+    """Bokeh sends an update in several small pieces, and TCP would hold the later ones back for 40 ms."""
+    session = document.session_context and document.session_context.session
+    for connection in session._subscribed_connections if session else ():
+        connection._socket.set_nodelay(True)
