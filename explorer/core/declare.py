@@ -26,6 +26,11 @@ class Setting:
         first, last, step = (*(self.slider or self.bounds), 1)[:3]
         return [round(first + i * step, 6) for i in range(round((last - first) / step) + 1)]
 
+    def phrase(self, value: Any) -> str:
+        """The setting and a value, within a sentence."""
+        said = ("off", "on")[value] if self.kind is bool else (self.choices or {}).get(value, value)
+        return f"{self.label[0].lower()}{self.label[1:]}: {said}"
+
     def checked(self, value: Any) -> Any:
         """The value as its declared type, so that equal settings make equal cache keys."""
         if value is None and self.default is None:
@@ -35,7 +40,7 @@ class Setting:
                 raise Refusal(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}.")
         elif self.kind in (int, float):
             low, high = self.bounds
-            if not (isinstance(value, Real) and low <= float(value) <= high and self.kind(value) == value):
+            if not (isinstance(value, Real) and low <= float(value) <= high and self.kind(float(value)) == value):
                 number = "a whole number" if self.kind is int else "a number"
                 raise Refusal(f"{self.label} must be {number} from {low:,} to {high:,}, not {value!r}.")
         elif not isinstance(value, self.kind):

@@ -48,7 +48,7 @@ class Matrix:
     def of(cls, values: Any) -> "Matrix":
         """From any array or sparse matrix in memory, which is left as it is."""
         rows = values.tocsr() if sparse.issparse(values) else values
-        stored = rows.nnz if sparse.issparse(rows) else np.count_nonzero(rows)
+        stored = rows.nnz if sparse.issparse(rows) else int(np.count_nonzero(rows))
         return cls.from_rows(lambda span: rows[span], rows.shape, stored)
 
     @classmethod

@@ -36,15 +36,9 @@ def _options() -> dict[str, Setting]:
             choices={name: layout.label for name, layout in LAYOUTS.items()},
         ),
     }  # fmt: skip
-    for step in (
-        *METHODS.values(),
-        NeighborGraph,
-        Pca,
-        VariableGenes,
-        CellFilter,
-        *LAYOUTS.values(),
-        MarkerScoring,
-    ):
+    preparation = NeighborGraph, Pca, VariableGenes, CellFilter
+    steps: list[type[Step]] = [*METHODS.values(), *preparation, *LAYOUTS.values(), MarkerScoring]
+    for step in steps:
         for name, declared in step.settings().items():
             options.setdefault(name, declared)
     return options | {"seed": _SEED}

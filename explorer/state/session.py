@@ -16,7 +16,7 @@ from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.qc import KeptCells
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
-from explorer.engine.settings import Settings
+from explorer.engine.settings import OPTIONS, Settings
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.colours import PALETTE, Coloured
@@ -283,5 +283,5 @@ def describe(pipeline: Pipeline) -> str:
         *settings.layout.settings(),
         *settings.markers.settings(),
     }
-    words += [f"{name} {value}" for name, value in options.items() if name not in said and value != defaults[name]]
-    return ", ".join(words)
+    changed = [name for name, value in options.items() if name not in said and value != defaults.get(name)]
+    return ", ".join(words + [OPTIONS[name].phrase(options[name]) for name in changed])

@@ -67,7 +67,8 @@ class ComparePanel(Tab):
         )
 
         def tip(row: int, column: int) -> str:
-            return f"{counts[row, column]:,} cells: {percent(shares[row, column])} of A's {left.names[row]} are in B's {top.names[column]}"
+            share = f"{percent(shares[row, column])} of A's {left.names[row]}"
+            return f"{counts[row, column]:,} cells: {share} are in B's {top.names[column]}"
 
         colours = theme(self.session.dark)
         self._grid.show(left, top, colours, tip, shade=shares, scale=colours.scales["count"], counts=counts)

@@ -45,11 +45,16 @@ class Controls:
             variant="text",
         )
         self._more = column(visible=False, sizing_mode="stretch_width")
+        scrolling = {"max-height": "75%", "overflow": "hidden auto", "flex": "0 0 auto", "scrollbar-width": "thin"}
         self.view = pn.Column(
-            *(field.view for field in self._fields.values()), row(self._toggle, self._automatic), self._more, self._notes,
-            sizing_mode="stretch_width", margin=0,
-            styles={"max-height": "75%", "overflow": "hidden auto", "flex": "0 0 auto", "padding": "4px 12px", "scrollbar-width": "thin"},
-        )  # fmt: skip
+            *(field.view for field in self._fields.values()),
+            row(self._toggle, self._automatic),
+            self._more,
+            self._notes,
+            sizing_mode="stretch_width",
+            margin=0,
+            styles=scrolling | {"padding": "4px 12px"},
+        )
         session.watch_after_map(self._refresh, "settings", "shown")
         session.watch(self._tell_notes, "shown", "frame")
         self._refresh()

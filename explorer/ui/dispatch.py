@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
+from bokeh.models import ColumnDataSource
 from panel.io.state import set_curdoc
 
 from explorer.state.slot import Dispatch
@@ -14,6 +15,8 @@ def dispatcher(document: Any) -> Dispatch:
         def run() -> None:
             with set_curdoc(document), pn.io.hold(document):
                 action()
+                # BokehJS takes in data asynchronously, but paints at once when a later change moves the layout.
+                document.callbacks._held_events.sort(key=_changes_data)
 
         def wait() -> None:
             document.add_timeout_callback(run, int(1000 * delay))
@@ -22,6 +25,15 @@ def dispatcher(document: Any) -> Dispatch:
             document.add_next_tick_callback(wait if delay else run)  # the only call that other threads may make
 
     return dispatch
+
+
+def _changes_data(event: Any) -> bool:
+    return isinstance(getattr(event, "model", None), ColumnDataSource)
+
+
+def on(plot: Any, kind: type, action: Callable[[Any], object]) -> None:
+    """Answer an event of a Bokeh plot."""
+    plot.on_event(kind, lambda event: soon(lambda: action(event)))
 
 
 def soon(action: Callable[[], object]) -> None:

@@ -11,7 +11,7 @@ from explorer.ui.parts import Legend, column, number, percent
 from explorer.ui.theme import Theme
 
 HINTS = {
-    "Dot plot": "A dot's area is the share of cells that express the gene; its colour, the mean, relative to the highest cluster's.",
+    "Dot plot": "Area: the share of cells that express the gene. Colour: the mean, relative to the highest cluster's.",
     "Heatmap": "Each cluster's mean log expression, less the gene's mean over the clusters.",
     "Violins": "Each row runs from zero up to the gene's highest log expression; wide means many cells.",
 }

@@ -9,6 +9,7 @@ from bokeh import events, models
 from bokeh.plotting import figure
 
 from explorer.state.colours import PALETTE, Coloured
+from explorer.ui.dispatch import on
 from explorer.ui.theme import Theme, levels
 
 MOST_GROUPS = len(PALETTE)
@@ -75,7 +76,7 @@ class GridPlot:
         plot.patches(source=self._shapes, color="colour", line_width=0.5)
         plot.rect("x", "y", "width", "height", source=self._strips, fill_color="colour", line_color=None)
         plot.add_tools(models.HoverTool(renderers=[tiles], tooltips="@tip"))
-        plot.on_event(events.Tap, lambda tap: self._tapped(round(tap.y), round(tap.x), on_tap))
+        on(plot, events.Tap, lambda tap: self._tapped(round(tap.y), round(tap.x), on_tap))
         self.view = pane(plot)
 
     def _tapped(self, row: int, column: int, action: Callable[[int, int], None]) -> None:
@@ -83,8 +84,9 @@ class GridPlot:
             action(row, column)
 
     def show(
-        self, rows: Axis, columns: Axis, theme: Theme, tip: Callable[[int, int], str], *, shade: np.ndarray | None = None,
-        scale: Sequence[str] = (), counts: np.ndarray | None = None, dots: np.ndarray | None = None, violins: np.ndarray | None = None,
+        self, rows: Axis, columns: Axis, theme: Theme, tip: Callable[[int, int], str], *,
+        shade: np.ndarray | None = None, scale: Sequence[str] = (), counts: np.ndarray | None = None,
+        dots: np.ndarray | None = None, violins: np.ndarray | None = None,
     ) -> None:  # fmt: skip
         """`shade`, from 0 to 1, colours the tiles, or the `dots` if their areas are given. `counts` are written in."""
         self._shape = len(rows.names), len(columns.names)
@@ -114,7 +116,7 @@ class GridPlot:
         """The axes, with a strip of each cluster's colour beside its name."""
         height, width = self._shape
         across, down = 0.02 * width * bool(rows.colours), 0.02 * height * bool(columns.colours)
-        strips = [(-0.5 - 0.7 * across, i, across, 0.96, colour) for i, colour in enumerate(rows.colours)]
+        strips: list[tuple] = [(-0.5 - 0.7 * across, i, across, 0.96, colour) for i, colour in enumerate(rows.colours)]
         strips += [(i, -0.5 - 0.7 * down, 0.96, down, colour) for i, colour in enumerate(columns.colours)]
         self._strips.data = dict(zip(self._strips.data, map(list, zip(*strips, strict=True)), strict=True))
         self._plot.x_range.update(start=-0.5 - 1.2 * across, end=width - 0.5)

@@ -13,6 +13,7 @@ from explorer.state.painting import Measure, Painting, colourings, painting
 from explorer.state.session import Partition, Session
 from explorer.ui import raster, widgets
 from explorer.ui.controls import control
+from explorer.ui.dispatch import on
 from explorer.ui.map_view import MapView
 from explorer.ui.parts import Legend, Text, column, number, percent, row
 from explorer.ui.theme import theme
@@ -33,7 +34,7 @@ class MapPanel:
         self._picks: tuple[str, raster.Picks] | None = None  # with the key of the cells that they show
 
         self._b = MapView("map", self._describe, self._tap, self._lasso)
-        self._b.plot.on_event(events.RangesUpdate, self._look_at)
+        on(self._b.plot, events.RangesUpdate, self._look_at)
         self._a: MapView | None = None
         self._layout = control(session, "layout")
         self._layout.set(session.settings.layout.name)
@@ -188,7 +189,7 @@ class MapPanel:
         pinned = self._session.pinned
         if pinned and self._a is None:
             self._a = MapView("pinned map", self._describe, self._tap_pinned, self._lasso, linked_to=self._b)
-            self._a.plot.on_event(events.RangesUpdate, self._look_at)
+            on(self._a.plot, events.RangesUpdate, self._look_at)
             self._use_tool()
             self._maps.insert(0, self._a.view)
         if self._a:
@@ -200,7 +201,7 @@ class MapPanel:
         frame, shown = self._session.frame, self._session.shown
         if not (frame and shown and frame.pipeline.kept.key == shown.pipeline.kept.key):
             return False
-        stage = raster.picking(frame, self._window, self._painting and raster.on_top(self._painting))
+        stage = raster.picking(frame, self._window, raster.on_top(self._painting))
         if stage.key == self._picks_key or (self._picking.busy and not frame.settled):
             return False
         self._picks_key = stage.key
@@ -222,7 +223,7 @@ class MapPanel:
         if not (shown and self._picks and session.frame):
             return
         picks, colours, paint = self._picks[1], theme(session.dark), self._painting or shown.clusters
-        lit = session.selection and session.selection.mask
+        lit = session.selection.mask if session.selection else None
         if session.pointed_at is not None:
             lit = shown.clusters.groups.codes == session.pointed_at
         elif isinstance(paint, Measure) and session.selection and session.selection.cluster is not None:

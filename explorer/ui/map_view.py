@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 from explorer.core.embed.geometry import label_places
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.painting import Measure, Painting
+from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import pane
 from explorer.ui.parts import Text, asset, column
 from explorer.ui.raster import Picks
@@ -20,6 +21,8 @@ _FAINT = 90  # the opacity of grey cells; below 96 the browser draws them first
 
 
 class MapView:
+    plot: figure
+
     def __init__(
         self, name: str, describe: Callable[[int], str], on_tap: Callable[[int | None], None],
         on_lasso: Callable[[np.ndarray], None], linked_to: "MapView | None" = None,
@@ -65,8 +68,8 @@ class MapView:
             **text,
         ).glyph
         self._tip_text = plot.text(
-            source=self._tip, anchor={"field": "anchor"}, x_offset="dx", y_offset="dy", text_font_size="12px", padding=6,
-            text_line_height=1.3, background_fill_alpha=0.95, **text,
+            source=self._tip, anchor={"field": "anchor"}, x_offset="dx", y_offset="dy", text_font_size="12px",
+            padding=6, text_line_height=1.3, background_fill_alpha=0.95, **text,
         ).glyph  # fmt: skip
 
         shared = {
@@ -89,8 +92,9 @@ class MapView:
         for event in (events.MouseMove, events.MouseLeave):
             plot.js_on_event(event, pointer)
         self._tip.on_change("tags", lambda attr, old, new: self._hover(new))
-        plot.on_event(events.Tap, lambda tap: on_tap(self._cell_at(tap.x, tap.y)))
-        plot.on_event(
+        on(plot, events.Tap, lambda tap: on_tap(self._cell_at(tap.x, tap.y)))
+        on(
+            plot,
             events.SelectionGeometry,
             lambda drawn: (
                 on_lasso(np.column_stack([drawn.geometry["x"], drawn.geometry["y"]])) if drawn.final else None

@@ -83,7 +83,8 @@ class MarkersPanel(Tab):
             Text("hint"),
             Text("note"),
         )
-        self._table, self._plots = MarkerTable(self._paint, self.refresh), None
+        self._table = MarkerTable(self._paint, self.refresh)
+        self._plots: GenePlots | None = None
         self._more, self._fields = column(sizing_mode="stretch_width", visible=False), dict[str, Any]()
         options = widgets.button(
             "Options",
@@ -187,7 +188,8 @@ class MarkersPanel(Tab):
         if len(found.scores.confounded):
             names = ", ".join(query.groups.names[other] for other in found.scores.confounded[:20])
             notes.append(
-                f"Confounded: it shares no {block} with cluster {names}. Those differences may be the {block}'s, not the cell type's."
+                f"Confounded: it shares no {block} with cluster {names}. "
+                f"Those differences may be the {block}'s, not the cell type's."
             )
         if not len(listed):
             self.say("No gene matches the search.")

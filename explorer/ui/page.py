@@ -44,11 +44,12 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
         Controls(session).view, ClusterList(session).view, sizing_mode="stretch_height", width=264,
         styles={"border-right": "1px solid var(--mui-palette-divider)", "flex": "0 0 auto"},
     )  # fmt: skip
+    header = row(*_Status(session).parts, side.room.view, styles={"gap": "12px", "padding": "0 12px 0 24px"})
+    panes = {"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"}
+    main = row(left, maps.view, side.view, sizing_mode="stretch_both", styles=panes)
     page = mui.Page(
-        title=TITLE, header=[row(*_Status(session).parts, side.room.view, styles={"gap": "12px", "padding": "0 12px 0 24px"})],
-        main=[row(left, maps.view, side.view, sizing_mode="stretch_both", styles={"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"})],
-        theme_config=theme.MATERIAL, sx=_PAGE_STYLE, busy_indicator=None,
-    )  # fmt: skip
+        title=TITLE, header=[header], main=[main], theme_config=theme.MATERIAL, sx=_PAGE_STYLE, busy_indicator=None
+    )
     # Left linked to Panel's global flag, each event in any tab would make Bokeh walk this whole page twice.
     with edit_readonly(page):
         page.busy = False

@@ -26,18 +26,21 @@ class Picks:
     counts: np.ndarray
 
 
-def on_top(painting: Painting) -> Measure | None:
+def on_top(painting: Painting | None) -> Measure | None:
     """The values, if any, whose highest must not be hidden."""
     return painting if isinstance(painting, Measure) and painting.scale == "expression" else None
 
 
 def picking(frame: Frame, window: Window | None, top: Measure | None) -> Stage[Picks]:
     """The first view of a finished map is cached on disk, so a restart does not wait for Datashader to compile."""
-    values, plain = top and top.values, frame.settled and top is None
+    values, plain = top.values if top else None, frame.settled and top is None
     whole = Stage(
-        "Drawing", lambda: _pick(fit_square(frame.xy), _WHOLE, values), settings=(frame.key, top and (top.title, id(top))),
-        on_disk=plain, transient=not plain,
-    )  # fmt: skip
+        "Drawing",
+        lambda: _pick(fit_square(frame.xy), _WHOLE, values),
+        settings=(frame.key, top and (top.title, id(top))),
+        on_disk=plain,
+        transient=not plain,
+    )
     if window is None:
         return whole
 
@@ -78,7 +81,8 @@ def _pick(xy: np.ndarray, window: Window, values: np.ndarray | None) -> Picks:
     image = rasterize(
         hv.Points((xy[:, 0], xy[:, 1], rank), vdims="rank", datatype=["dataframe"]),
         aggregator=datashader.summary(top=datashader.max("rank"), count=datashader.count()),
-        x_range=(x - half, x + half), y_range=(y - half, y + half), width=GRID, height=GRID, pixel_ratio=1, dynamic=False,
+        x_range=(x - half, x + half), y_range=(y - half, y + half), width=GRID, height=GRID,
+        pixel_ratio=1, dynamic=False,
     )  # fmt: skip
     counts = image.data["count"].to_numpy().ravel()
     taken = np.flatnonzero(counts)

@@ -9,6 +9,7 @@ from explorer.core.grouping import Grouping
 from explorer.core.validate.silhouette import Silhouette
 from explorer.engine.stage import Stage
 from explorer.state.session import Partition, Session
+from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot, name_ticks, pane, plain_figure, set_names
 from explorer.ui.parts import Text, number, percent
 from explorer.ui.tab import Tab
@@ -49,7 +50,7 @@ class SilhouettePanel(Tab):
         self._means = plot.text(
             x=1, y="y", text="mean", source=self._shapes, anchor="center_right", text_font_size="11px"
         ).glyph
-        plot.on_event(events.Tap, lambda tap: self._select(round(tap.y)))
+        on(plot, events.Tap, lambda tap: self._select(round(tap.y)))
         self._grid = GridPlot("leanings", self._select_leaning)
         self.body.objects = [
             self._heading,
@@ -71,7 +72,8 @@ class SilhouettePanel(Tab):
     def _draw(self, shown: Partition, fit: Silhouette, digest: _Digest) -> None:
         self._drawn, colours = (shown, fit), theme(self.session.dark)
         groups, rows = shown.clusters.groups, np.arange(len(digest.means))
-        self._heading.text = f"Mean silhouette width {number(fit.widths.mean())}; {percent((fit.widths < 0).mean())} of cells are negative"
+        negative = percent((fit.widths < 0).mean())
+        self._heading.text = f"Mean silhouette width {number(fit.widths.mean())}; {negative} of cells are negative"
         self._kind.text = (
             "Near 1, a cell sits well inside its cluster; below 0, it is nearer to another. "
             + (
@@ -107,8 +109,8 @@ class SilhouettePanel(Tab):
 
         astray = ~np.eye(len(rows), dtype=bool)
         self._grid.show(
-            axis, Axis("Nearer to cluster", axis.names, axis.colours), colours, tip,
-            shade=np.sqrt(shares * astray / max(0.25, (shares * astray).max())), scale=colours.scales["count"], counts=counts * astray,
+            axis, Axis("Nearer to cluster", axis.names, axis.colours), colours, tip, counts=counts * astray,
+            shade=np.sqrt(shares * astray / max(0.25, (shares * astray).max())), scale=colours.scales["count"],
         )  # fmt: skip
 
     def _current(self) -> tuple[Grouping, Silhouette] | None:

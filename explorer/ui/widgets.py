@@ -26,7 +26,7 @@ class Field:
         self.view = self.widget = widget
         self._action, self._quiet, self._pending = action, False, 0
         widget._priority_changes = [event]  # Panel would otherwise sit on each change for 50 ms
-        widget.param.watch(lambda change: self._quiet or self._report(change.new), event)
+        widget.param.watch(lambda change: None if self._quiet else self._report(change.new), event)
 
     @property
     def value(self) -> Any:

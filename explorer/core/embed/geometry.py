@@ -45,8 +45,8 @@ def label_places(xy: np.ndarray, groups: Grouping, labelled: np.ndarray) -> np.n
     counts = np.bincount(group * _LABEL_GRID**2 + square, minlength=len(labelled) * _LABEL_GRID**2)
     weights = (square == counts.reshape(len(labelled), -1).argmax(axis=1)[group]).astype(float)
     for _ in range(4):
-        centres = np.column_stack([np.bincount(group, weights * axis) for axis in points.T])
-        centres /= np.bincount(group, weights)[:, None]
+        sums = np.column_stack([np.bincount(group, weights * axis) for axis in points.T])
+        centres = sums / np.bincount(group, weights)[:, None]
         offsets = points - centres[group]
         weights = (np.einsum("ij,ij->i", offsets, offsets) < 0.3**2).astype(float)
     return centres

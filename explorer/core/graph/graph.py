@@ -43,7 +43,11 @@ class Graph:
         return strength
 
     def to_scipy(self, dtype: type = np.float64) -> sparse.csr_matrix:
-        parts = (self.weights.astype(dtype), self.indices.astype(np.int64), self.indptr.astype(np.int64))
+        parts: tuple[np.ndarray, ...] = (
+            self.weights.astype(dtype),
+            self.indices.astype(np.int64),
+            self.indptr.astype(np.int64),
+        )
         return sparse.csr_matrix(parts, shape=(self.nodes, self.nodes))
 
     def edges(self) -> tuple[np.ndarray, np.ndarray]:

@@ -24,8 +24,8 @@ def pairwise_auc(index: GeneIndex, clusters: Grouping, blocks: Grouping | None, 
     """Batch by clusters by genes; NaN where two clusters share no block. `lfc` is taken off the batch's values."""
     count = len(clusters)
     block = np.zeros(index.cells, np.uint32) if blocks is None else blocks.codes.astype(np.uint32)
-    sizes = np.zeros((block.max() + 1, count))
-    sizes.flat = np.bincount(block * np.int64(count) + clusters.codes, minlength=sizes.size)
+    both = block * np.int64(count) + clusters.codes
+    sizes = np.bincount(both, minlength=(int(block.max()) + 1) * count).reshape(-1, count).astype(np.float64)
     pairs = sizes[:, batch].T @ sizes
     pairs[pairs == 0] = np.nan
     auc = np.empty((*pairs.shape, index.genes), np.float32)

@@ -63,6 +63,6 @@ def _least_ranks(
             keys, spare = spare, keys
         rank, last = 0, np.uint64(2**32)
         for i in range(known):
-            key, gene = keys[i] >> np.uint64(32), np.uint32(keys[i])
+            key, its = keys[i] >> np.uint64(32), np.uint32(keys[i])
             rank, last = max(rank, (i + 1) * (key != last)), key
-            least[gene] = least[gene] if least[gene] < np.float32(rank) else np.float32(rank)
+            least[its] = least[its] if least[its] < np.float32(rank) else np.float32(rank)

@@ -94,8 +94,8 @@ def _log_rows(
         out_indptr[i + 1] = used
         if scale[i] == 0:
             continue
-        for count in range(1, _TABLE):
-            table[count] = np.log2(1 + count * scale[i])
+        for small in range(1, _TABLE):
+            table[small] = np.log2(1 + small * scale[i])
         for e in range(start, used):
             count = np.uint32(min(out[e], np.float32(_TABLE - 1)))
             out[e] = table[count] if np.float32(count) == out[e] else np.log2(1 + out[e] * scale[i])

@@ -88,7 +88,7 @@ def _leading_axes(centred: _Centred, count: int, rng: np.random.Generator) -> tu
     genes = len(centred.means)
     basis, projected = np.empty((genes, 0)), np.empty((0, 0))
     image = rng.normal(size=(genes, WIDTH))
-    last = np.zeros(count)
+    last: np.ndarray = np.zeros(count)
     for step in range(genes):
         block = image[:, : genes - basis.shape[1]]
         # A trace of noise supplies new directions once the data's own are used up.

@@ -1,0 +1,27 @@
+import platform
+import sys
+from importlib.metadata import version
+
+from benchmarks import browser, kernels, whole
+from explorer.core.parallel import THREADS
+
+BENCHMARKS = {
+    "whole": whole.whole_job,
+    "neighbors": kernels.neighbors,
+    "partitions": kernels.partitions,
+    "markers": kernels.markers,
+    "umap": kernels.umap,
+    "tsne": kernels.tsne,
+    "slider": browser.slider,
+    "first-frame": browser.first_frame,
+    "start": browser.start,
+}
+
+if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(BENCHMARKS)}.")
+peers = ", ".join(f"{name} {version(name)}" for name in ("scranpy", "scanpy", "igraph", "umap-learn"))
+print(f"{THREADS} cores, Python {platform.python_version()}, {peers}")
+for name in sys.argv[1:] or BENCHMARKS:
+    print(f"\n{name}")
+    for line in BENCHMARKS[name]():
+        print(f"  {line}", flush=True)

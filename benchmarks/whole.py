@@ -1,0 +1,50 @@
+"""From the file to clusters, UMAP and markers, as a whole process."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import anndata
+import pandas as pd
+import psutil
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.inputs import SIZES, WORK, simulated
+from tests.support.command import COMMAND
+
+
+def measured(*command: object) -> tuple[float, float]:
+    """Seconds, and the peak resident gigabytes of the process and its children."""
+    started, peak = time.perf_counter(), 0
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+            time.sleep(0.05)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - started, peak / 1e9
+
+
+def run(tool: str, path: Path) -> tuple[float, float]:
+    if tool == "ours":
+        return measured(COMMAND, "run", path, "--out", WORK / tool, "--resolution", 1, "--no-cache")
+    return measured(sys.executable, Path(__file__).with_name("peers.py"), tool, path, WORK / tool)
+
+
+def whole_job() -> Iterator[str]:
+    for tool in ("ours", "scanpy"):  # both compile on their first run
+        run(tool, simulated(SIZES[0]))
+    for path in map(simulated, SIZES):
+        truth, ours = anndata.read_h5ad(path, backed="r").obs["type"], None
+        for tool in ("ours", "scranpy", "scanpy"):
+            seconds, peak = run(tool, path)
+            ours, cells = ours or seconds, pd.read_csv(WORK / tool / "cells.csv")
+            agreement = adjusted_rand_score(truth[cells["cell"]], cells["cluster"])
+            stages = json.loads((WORK / tool / "summary.json").read_text())["seconds"]
+            yield f"{path.stem} {tool}: {seconds:.1f} s ({seconds / ours:.1f}x), {peak:.2f} GB, ARI {agreement:.3f}"
+            yield "    " + ", ".join(f"{stage} {taken:.1f}" for stage, taken in stages.items() if taken > 0.05)

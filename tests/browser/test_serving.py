@@ -1,0 +1,52 @@
+import signal
+import socket
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+import explorer
+from tests.support.command import COMMAND, SCRIPTS
+from tests.support.screen import serving
+
+APP = Path(explorer.__file__).with_name("app.py")
+
+
+def test_panel_serve_opens_a_file_for_this_computer_only(visit, three_types_file):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    # With this flag, a header can stand in for a visitor's address.
+    flags = "--address", "127.0.0.1", "--port", port, "--allow-websocket-origin", f"127.0.0.1:{port}", "--use-xheaders"
+    with serving(SCRIPTS / "panel", "serve", APP, *flags, "--args", three_types_file) as url:
+        assert visit(url).settled().labels() == ["1", "2", "3"]
+        stranger = visit(url, extra_http_headers={"X-Real-Ip": "192.0.2.1"})
+        stranger.sees("answers only the computer that it runs on")
+        assert "three" not in stranger.page.content().split("<body")[1]
+
+
+def test_a_notebook_gets_a_dashboard_of_its_anndata(visit, three_types):
+    dashboard = explorer.show(three_types, method="ward", clusters=2)
+    try:
+        assert f'<iframe src="{dashboard.url}"' in dashboard._repr_html_()
+        screen = visit(dashboard.url).settled("Ward")
+        assert screen.labels() == ["1", "2"]
+        screen.page.close()
+    finally:
+        dashboard.stop()
+
+
+def test_the_command_listens_on_loopback_and_ends_quietly_on_ctrl_c(visit):
+    args = [COMMAND, "--no-browser", "--seed", "5"]
+    with subprocess.Popen(args, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().split()[4]
+            listening = [c.laddr for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"]
+            assert listening == [("127.0.0.1", urlsplit(url).port)]
+            screen = visit(url)
+            screen.until(screen.pixels)
+            screen.page.close()
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()

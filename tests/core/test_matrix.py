@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from explorer.core import matrix, memory
+from explorer.core.errors import Refusal
+from explorer.core.matrix import Matrix
+from tests.support.data import seeds
+
+
+def unpacked(packed):
+    return sparse.csr_matrix((packed.data, packed.indices, packed.indptr), (packed.cells, packed.genes)).toarray()
+
+
+@given(
+    seeds,
+    st.sampled_from([np.asarray, sparse.csr_matrix, sparse.csc_array, sparse.coo_matrix]),
+    st.sampled_from([1, 0.5, 70_000]),
+)
+def test_any_storage_packs_to_the_same_values(seed, storage, last):
+    rng = np.random.default_rng(seed)
+    values = rng.poisson(0.7, rng.integers(1, 40, 2)).astype(float)
+    values[-1, -1] = last  # only the last chunk shows that 16 bits are too few
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(matrix, "_CHUNK_VALUES", 20)
+        packed = Matrix.of(storage(values))
+    assert np.array_equal(unpacked(packed), values)
+    assert packed.data.min() > 0
+    assert packed.data.dtype == (np.uint16 if last == 1 else np.float32)
+
+
+def test_repeated_and_unsorted_entries_are_tidied_without_touching_the_input():
+    rows = sparse.csr_matrix((np.float32([1, 0, 2, 3]), [2, 1, 0, 2], [0, 4]), (1, 3))
+    assert unpacked(Matrix.of(rows)).tolist() == [[2, 0, 4]]
+    assert rows.indices.tolist() == [2, 1, 0, 2]
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (np.inf, "infinite"), (-1, "negative")])
+def test_unusable_values_are_named(value, cause):
+    with pytest.raises(Refusal, match=cause):
+        Matrix.of(np.array([[1, value]]))
+
+
+def test_more_genes_than_16_bits_can_number():
+    rows = sparse.csr_matrix(([5.0], ([0], [70_000])), (1, 70_001))
+    assert Matrix.of(rows).indices.tolist() == [70_000]
+
+
+def test_a_matrix_that_would_crowd_memory_is_mapped(monkeypatch):
+    monkeypatch.setattr(memory, "TOTAL", 60)
+    values = np.arange(100.0).reshape(10, 10)
+    packed = Matrix.of(values)
+    assert isinstance(packed.data.base.base, np.memmap)
+    assert np.array_equal(unpacked(packed), values)
