@@ -37,7 +37,8 @@ def neighbors() -> Iterator[str]:
         pcs = engine.get(pipeline(path).components).scores
         ours, found = timed(partial(find_neighbors, pcs, 20))
         theirs, exact = timed(partial(NearestNeighbors(n_neighbors=20).fit(pcs).kneighbors, return_distance=False), 1)
-        yield f"{path.stem}: {versus(ours, theirs, 'scikit-learn')}, recall {shared_neighbors(found.indices, exact):.3f}"
+        recall = shared_neighbors(found.indices, exact)
+        yield f"{path.stem}: {versus(ours, theirs, 'scikit-learn')}, recall {recall:.3f}"
 
 
 def partitions() -> Iterator[str]:

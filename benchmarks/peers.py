@@ -70,12 +70,13 @@ def run_scranpy(path: str) -> tuple[Any, Any, Any]:
 
 
 def run_scanpy(path: str) -> tuple[Any, Any, Any]:
+    import anndata
     import numpy as np
     import scanpy as sc
     from scipy.stats import median_abs_deviation
 
     sc.settings.n_jobs = THREADS
-    data = sc.read_h5ad(path)
+    data = anndata.read_h5ad(path)
     lap("read")
     totals = np.asarray(data.X.sum(axis=1)).ravel()
     mito = np.asarray(data.X[:, data.var_names.str.startswith("MT-")].sum(axis=1)).ravel() / totals
