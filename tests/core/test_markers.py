@@ -9,7 +9,7 @@ from scipy import stats
 from explorer.core.markers import auc
 from explorer.core.markers.profiles import profiles
 from explorer.core.markers.rank_tests import kruskal_wallis, wilcoxon
-from explorer.core.markers.scores import EFFECTS, Comparisons
+from explorer.core.markers.scores import EFFECTS, Comparisons, batches
 from explorer.core.markers.summaries import summarize
 from tests.support.data import grouping, indexed, seeds, tied_values
 
@@ -27,8 +27,13 @@ def in_float32_with_the_same_ties(values):
     return stats.rankdata(np.vstack([np.zeros(values.shape[1]), values]), "dense", axis=0)[1:] - 1.0
 
 
+def score_all(comparisons):
+    for batch in batches(len(comparisons.clusters), comparisons.index.genes):
+        yield from (comparisons.score(*pair) for pair in enumerate(comparisons.auc(batch), batch.start))
+
+
 def assert_summaries(comparisons, expected, effects=EFFECTS, tolerance=2e-5):
-    for name, scores in zip(comparisons.clusters.names, comparisons.score_all(), strict=True):
+    for name, scores in zip(comparisons.clusters.names, score_all(comparisons), strict=True):
         own = expected[expected["cluster"] == name]
         for effect in effects:
             for summary in ("mean", "min", "median", "max"):
@@ -45,7 +50,7 @@ def test_scores_match_scran(reference, name, lfc):
     if not lfc:
         exact = Comparisons.of(indexed(in_float32_with_the_same_ties(values)), reference.clusters, blocks, 0)
         assert_summaries(exact, expected, ["auc"], 1e-6)
-    found = pd.concat([pd.DataFrame(scores.columns) for scores in comparisons.score_all()], ignore_index=True)
+    found = pd.concat([pd.DataFrame(scores.columns) for scores in score_all(comparisons)], ignore_index=True)
     assert_allclose(found[list(DESCRIPTIVE)], expected[list(DESCRIPTIVE.values())], atol=2e-5)
     assert (
         found["rank_cohen"] == expected["rank.logFC.cohen"]
@@ -85,7 +90,7 @@ def test_pairwise_effects_follow_their_definitions(seed, count, block_count, lfc
     a, b = rng.choice(count, 2, replace=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(auc, "_MOST_VALUES", 18 * 6 * count if in_batches else 10**9)
-        scores = list(comparisons.score_all())[a]
+        scores = list(score_all(comparisons))[a]
     pairs = [[values[(codes == c) & (block == i)] for c in (a, b)] for i in range(block_count)]
     with np.errstate(invalid="ignore"):
         expected = np.average([plain_effects(x, y, lfc) for x, y in pairs], 0, [len(x) * len(y) for x, y in pairs])
@@ -104,6 +109,16 @@ def test_summaries_skip_undefined_effects(seed):
     ranks = stats.rankdata(-effects, "min", axis=1, nan_policy="omit")
     expected = [f(effects, axis=0) for f in (np.nanmean, np.nanmin, np.nanmedian, np.nanmax)]
     assert_allclose(summarize(effects), [*expected, np.nanmin(ranks, axis=0)], atol=1e-6)
+
+
+@given(seeds, st.integers(1, 50))
+def test_the_top_table_is_the_head_of_the_full_scores(seed, top):
+    rng = np.random.default_rng(seed)
+    comparisons = Comparisons.of(indexed(tied_values(rng, 30, 40)), grouping(rng.permutation(30) % 4), None, 0)
+    table = pd.DataFrame(comparisons.top_table(top)).set_index("gene")
+    for cluster, scores in enumerate(score_all(comparisons), 1):
+        expected = pd.DataFrame(scores.columns).iloc[scores.best_first()[:top]]
+        assert_allclose(table[table["cluster"] == cluster][list(expected)].reset_index(), expected.reset_index(), 1e-5)
 
 
 @given(seeds)

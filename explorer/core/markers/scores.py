@@ -1,6 +1,6 @@
 """scran's scoreMarkers: three effect sizes for each pair of clusters, summarised for each cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,7 @@ from explorer.core.markers.moments import Moments, moments
 from explorer.core.markers.summaries import SUMMARIES, summarize
 from explorer.core.parallel import each, spans
 
+_ROUNDING = 1e-5  # of a mean AUC summed in float32
 EFFECTS = ("auc", "cohen", "lfc_detected")
 COLUMNS = (
     "average",
@@ -86,31 +87,37 @@ class Comparisons:
             )
         return auc, cohen, detection
 
-    def score(self, cluster: int, auc: np.ndarray, against: Sequence[int] | None = None) -> "Scores":
-        """One cluster against some others, by default all."""
+    def score(
+        self, cluster: int, auc: np.ndarray, against: Sequence[int] | None = None, genes: np.ndarray | None = None
+    ) -> "Scores":
+        """One cluster against some others, for some genes; by default all."""
         others = np.delete(np.arange(len(self.clusters)), cluster) if against is None else np.array(against)
         columns: list[np.ndarray] = []
         for values in (self.average, self.detected):
+            values = values if genes is None else values.take(genes, axis=1)
             columns += [values[cluster], values[others].mean(axis=0)]
         for values in self.effects(cluster, auc):
-            columns.extend(summarize(values[others]))
+            columns.extend(summarize(values[others], genes))
         return Scores(dict(zip(COLUMNS, columns, strict=True)), others[self.confounded[cluster, others]])
 
-    def score_all(self) -> Iterator["Scores"]:
-        for batch in batches(len(self.clusters), self.index.genes):
-            yield from each(lambda pair: self.score(*pair), enumerate(self.auc(batch), batch.start), progress=True)
-
     def top_table(self, genes: int) -> dict[str, np.ndarray]:
-        """Each cluster's best genes, as columns. Clusters count from 1; genes are indices."""
-        tables = []
-        for cluster, scores in enumerate(self.score_all()):
-            top = scores.best_first()[:genes]
+        """Each cluster's best genes by mean AUC, as columns. Clusters count from 1; genes are indices."""
+
+        def top(cluster: int, auc: np.ndarray) -> dict[str, np.ndarray]:
+            rough = (auc.sum(axis=0) - auc[cluster]) / (len(auc) - 1)
+            near_best = np.flatnonzero(rough >= np.sort(rough)[-genes:][0] - _ROUNDING)
+            scores = self.score(cluster, auc, genes=near_best)
+            best = scores.best_first()[:genes]
             confounded = " ".join(self.clusters.names[other] for other in scores.confounded)
-            tables.append(
-                {"cluster": np.full(len(top), cluster + 1), "gene": top}
-                | {name: values[top] for name, values in scores.columns.items()}
-                | {"confounded_with": np.full(len(top), confounded, object)}
+            return (
+                {"cluster": np.full(len(best), cluster + 1), "gene": near_best[best]}
+                | {name: values[best] for name, values in scores.columns.items()}
+                | {"confounded_with": np.full(len(best), confounded, object)}
             )
+
+        tables: list[dict[str, np.ndarray]] = []
+        for batch in batches(len(self.clusters), self.index.genes):
+            tables += each(lambda pair: top(*pair), list(enumerate(self.auc(batch), batch.start)), progress=True)
         return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 

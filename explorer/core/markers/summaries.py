@@ -10,14 +10,16 @@ _BITS = 11
 _DIGITS = 2**_BITS
 
 
-def summarize(effects: np.ndarray) -> np.ndarray:
-    """From comparisons by genes to summaries by genes."""
-    summaries = np.full((len(SUMMARIES), effects.shape[1]), np.nan, np.float32)
-    by_gene = effects.T.copy()
+def summarize(effects: np.ndarray, genes: np.ndarray | None = None) -> np.ndarray:
+    """From comparisons by genes to summaries by genes: of all genes, or of a few. Ranks are among all."""
+    by_gene = (effects if genes is None else effects[:, genes]).T.copy()
+    summaries = np.full((len(SUMMARIES), len(by_gene)), np.nan, np.float32)
+    if genes is None:
+        _least_ranks(effects, *np.empty((2, len(by_gene)), np.uint64), np.empty((3, _DIGITS), np.uint32), summaries[-1])
+    else:
+        _least_ranks_of_few(effects, by_gene, np.argsort(-by_gene), summaries[-1])
     by_gene.sort()
     _describe(by_gene, summaries)
-    genes = effects.shape[1]
-    _least_ranks(effects, *np.empty((2, genes), np.uint64), np.empty((3, _DIGITS), np.uint32), summaries[-1])
     return summaries
 
 
@@ -66,3 +68,19 @@ def _least_ranks(
             key, its = keys[i] >> np.uint64(32), np.uint32(keys[i])
             rank, last = max(rank, (i + 1) * (key != last)), key
             least[its] = least[its] if least[its] < np.float32(rank) else np.float32(rank)
+
+
+@kernel
+def _least_ranks_of_few(effects: np.ndarray, by_gene: np.ndarray, best_first: np.ndarray, least: np.ndarray) -> None:
+    """Count the genes above each, and give a comparison up once it cannot beat the rank found so far."""
+    genes = np.uint64(effects.shape[1])
+    for gene in range(len(by_gene)):
+        for row in best_first[gene]:
+            rank, own, line, start = 1, by_gene[gene, row], effects[row], np.uint64(0)
+            while start < genes and not (np.isnan(own) or rank >= least[gene]):
+                above, stop = np.int32(0), min(start + np.uint64(1024), genes)
+                for other in range(start, stop):
+                    above = np.int32(above + np.int32(line[other] > own))
+                rank, start = rank + above, stop
+            if not (np.isnan(own) or rank >= least[gene]):
+                least[gene] = rank
