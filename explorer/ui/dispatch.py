@@ -13,6 +13,8 @@ from explorer.state.slot import Dispatch
 def dispatcher(document: Any) -> Dispatch:
     def dispatch(action: Callable[[], object], delay: float = 0) -> None:
         def run() -> None:
+            # Until the page has loaded Panel would discard changes, though the browser may have its copy already.
+            pn.state._connected[document] = True
             with set_curdoc(document), pn.io.hold(document):
                 action()
                 # BokehJS takes in data asynchronously, but paints at once when a later change moves the layout.

@@ -30,7 +30,7 @@ class Axis:
 
 def plain_figure(name: str, **more: object) -> figure:
     plot = figure(
-        name=name, tools=[], toolbar_location=None, sizing_mode="stretch_both", outline_line_alpha=0, min_border=4,
+        name=name, tools=[], toolbar_location=None, sizing_mode="stretch_both", outline_line_width=0, min_border=4,
         background_fill_alpha=0, border_fill_alpha=0, x_range=(0, 1), y_range=(1, 0), context_menu=None, **more,
     )  # fmt: skip
     plot.grid.visible = False

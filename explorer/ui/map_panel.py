@@ -54,7 +54,7 @@ class MapPanel:
             margin=(6, 0, 0, 0),
         )
         self._clear = widgets.button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
-        self._legend, self._selected = Legend(), Text("hint", _HOW)
+        self._legend, self._selected = Legend(height=36), Text("hint", _HOW)  # the map keeps its size
         self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
         whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(

@@ -52,7 +52,7 @@ class MapView:
         self.plot = plot = figure(
             name=name, x_range=x_range, y_range=y_range, tools=[self._pan, zoom, self._lasso], toolbar_location=None,
             active_scroll=zoom, active_drag=self._pan, x_axis_location=None, y_axis_location=None, min_border=0,
-            outline_line_alpha=0, sizing_mode="stretch_both", context_menu=None,
+            outline_line_width=0, sizing_mode="stretch_both", context_menu=None,
         )  # fmt: skip
         plot.grid.visible = False
         plot.image_rgba(source=image, image="image", x="x", y="y", dw="dw", dh="dh")

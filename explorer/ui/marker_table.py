@@ -42,7 +42,7 @@ class MarkerTable:
 
     def order(self, genes: np.ndarray, scores: Scores, summary: str, tests: dict[str, np.ndarray]) -> np.ndarray:
         """All genes, as the table sorts them."""
-        if self._sort in _TESTS and not tests:
+        if self._sort in (_SHARES if tests else _TESTS):
             self._sort, self._reversed = "auc", False
         best = scores.best_first(f"{summary}_{self._sort if self._sort in _EFFECTS else 'auc'}")
         if self._sort == "gene":
@@ -81,8 +81,9 @@ class MarkerTable:
 
 
 def _columns(scores: Scores, summary: str, tests: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """P-values take the shares' place, since there is no room for both."""
     effects = {effect: scores.columns[f"{summary}_{effect}"] for effect in _EFFECTS}
-    return effects | {share: scores.columns[share] for share in _SHARES} | tests
+    return effects | (tests or {share: scores.columns[share] for share in _SHARES})
 
 
 def _cells(key: str, values: np.ndarray, listed: np.ndarray, summary: str) -> list[Any]:

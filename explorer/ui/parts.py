@@ -66,8 +66,8 @@ class Table(JSComponent):
 
 
 class Legend(pn.pane.HTML):
-    def __init__(self) -> None:
-        super().__init__("", stylesheets=[_STYLE], sizing_mode="stretch_width", margin=0, disable_math=True)
+    def __init__(self, **layout: Any) -> None:
+        super().__init__("", stylesheets=[_STYLE], sizing_mode="stretch_width", margin=0, disable_math=True, **layout)
 
     def show_groups(self, groups: Coloured) -> None:
         entries = list(zip(groups.groups.names, groups.colours, strict=True))

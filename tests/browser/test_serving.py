@@ -25,6 +25,23 @@ def test_panel_serve_opens_a_file_for_this_computer_only(visit, three_types_file
         assert "three" not in stranger.page.content().split("<body")[1]
 
 
+def test_results_that_arrive_while_the_page_loads_are_not_lost(visit, three_types):
+    """The browser's word that it has loaded never arrives here."""
+    dashboard, screen = explorer.show(three_types, method="ward", clusters=3, qc=False), visit("about:blank")
+    screen.page.add_init_script(
+        "const send = WebSocket.prototype.send;"
+        "WebSocket.prototype.send = function (part) {"
+        "  if (!(window.mute ||= part.includes('PATCH-DOC'))) send.call(this, part)"
+        "}"
+    )
+    try:
+        screen.page.goto(dashboard.url)
+        screen.settled("Ward").until(lambda: screen.column("Clusters", 1) == ["150", "100", "50"])
+        screen.page.close()
+    finally:
+        dashboard.stop()
+
+
 def test_a_notebook_gets_a_dashboard_of_its_anndata(visit, three_types):
     dashboard = explorer.show(three_types, method="ward", clusters=2)
     try:
