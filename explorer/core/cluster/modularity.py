@@ -10,6 +10,7 @@ from explorer.core.parallel import kernel
 from explorer.core.progress import report
 
 _LEIDEN_ROUNDS = 2
+_ONE_IF = np.array([0, 1], np.float32)  # a look-up, where a branch would be mispredicted
 _LEAST_GAIN = 1e-6  # of a node's strength: rounding must not move a node back and forth for ever
 
 
@@ -93,7 +94,7 @@ def _move(level: _Level, labels: np.ndarray, penalty: float, rng: np.random.Gene
     _move_nodes(
         *graph.arrays, graph.strength, level.mass, penalty, labels, np.bincount(labels, level.mass, graph.nodes),
         sizes, vacant, int((sizes == 0).sum()), rng.permutation(_singletons(level)), np.ones(graph.nodes, bool),
-        *_scratch(graph.nodes),
+        *_scratch(graph.nodes), np.empty(graph.nodes + 1, np.float32),
     )  # fmt: skip
     return _compact(labels)
 
@@ -102,7 +103,7 @@ def _move(level: _Level, labels: np.ndarray, penalty: float, rng: np.random.Gene
 def _move_nodes(
     indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, strength: np.ndarray, mass: np.ndarray,
     penalty: float, labels: np.ndarray, totals: np.ndarray, sizes: np.ndarray, vacant: np.ndarray, vacancies: int,
-    queue: np.ndarray, queued: np.ndarray, pull: np.ndarray, touched: np.ndarray,
+    queue: np.ndarray, queued: np.ndarray, pull: np.ndarray, touched: np.ndarray, carried: np.ndarray,
 ) -> None:  # fmt: skip
     """Move nodes to their best cluster. A move queues the neighbours that it leaves behind."""
     nodes = len(labels)
@@ -114,13 +115,21 @@ def _move_nodes(
         queued[node] = False
         own, cost = labels[node], penalty * mass[node]
         start, stop = indptr[node], indptr[node + 1]
-        count = np.uint64(0)
+        # Most edges stay within the cluster. Summed apart, they do not wait for one another in `pull`.
+        leaving, within = np.uint64(0), np.float32(0)
         for e in range(start, stop):
             label = labels[indices[e]]
-            touched[count] = label
+            touched[leaving], carried[leaving] = label, weights[e]
+            leaving += np.uint64(label != own)
+            within += weights[e] * _ONE_IF[np.uint64(label == own)]
+        best, gain = own, within - cost * (totals[own] - mass[node]) + _LEAST_GAIN * strength[node]
+        if gain >= strength[node] - within:  # no other cluster could offer more
+            continue
+        count = np.uint64(0)
+        for e in range(leaving):
+            label = touched[count] = touched[e]
             count += np.uint64(pull[label] == 0)
-            pull[label] += weights[e]
-        best, gain = own, pull[own] - cost * (totals[own] - mass[node]) + _LEAST_GAIN * strength[node]
+            pull[label] += carried[e]
         for t in range(count):
             label = touched[t]
             offer = pull[label] - cost * totals[label]

@@ -80,7 +80,7 @@ def _least_ranks_of_few(effects: np.ndarray, by_gene: np.ndarray, best_first: np
             while start < genes and not (np.isnan(own) or rank >= least[gene]):
                 above, stop = np.int32(0), min(start + np.uint64(1024), genes)
                 for other in range(start, stop):
-                    above = np.int32(above + np.int32(line[other] > own))  # type: ignore[assignment]
-                rank, start = rank + above, stop
+                    above = np.int32(above + np.int32(line[other] > own))
+                rank, start = rank + int(above), stop
             if not (np.isnan(own) or rank >= least[gene]):
                 least[gene] = rank
