@@ -1,4 +1,5 @@
-// A light table of plain text. A cell is a string, or {text, bar, swatch}.
+// A light table of plain text. A cell is a string, or {text, bar, swatch, stack, tip}.
+// A stack is a list of [colour, share].
 export function render({model}) {
   const frame = document.createElement("div")
   frame.className = "frame"
@@ -19,11 +20,18 @@ export function render({model}) {
   }
 
   function fill(cell, content) {
-    const {text, bar, swatch} = typeof content === "string" ? {text: content} : content
+    const {text, bar, swatch, stack, tip} = typeof content === "string" ? {text: content} : content
     cell.textContent = text
     if (bar !== undefined) {
       cell.className = "bar"
       cell.style.setProperty("--bar", `${Math.round(100 * bar)}%`)
+    }
+    if (tip) cell.title = tip
+    if (stack) {
+      let end = 0
+      const stops = stack.map(([colour, share]) => `${colour} ${100 * end}% ${100 * (end += share)}%`)
+      cell.className = "stack"
+      cell.style.backgroundImage = `linear-gradient(to right, ${stops})`
     }
     if (swatch) {
       const dot = document.createElement("span")

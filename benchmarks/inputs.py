@@ -36,7 +36,7 @@ def real(*names: str) -> list[Path]:
 
 
 def pipeline(path: Path, **options: object) -> Pipeline:
-    data = engine.get(reading(path))
+    data = engine.get(reading([path]))
     return Pipeline(data, Settings.of(data, **{"resolution": 1} | options))
 
 

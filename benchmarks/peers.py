@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-GENES, PCS, NEIGHBORS = 2000, 30, 15
+GENES, PCS, NEIGHBORS = 2000, 25, 15
 THREADS = os.cpu_count() or 1
 seconds: dict[str, float] = {}
 _last = time.perf_counter()

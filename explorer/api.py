@@ -1,17 +1,15 @@
 """The Python API."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from explorer.core.errors import Refusal
 from explorer.core.simulate import simulate
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine, Progress, shared_engine
-from explorer.engine.reading import reading
+from explorer.engine.reading import Inputs
 from explorer.engine.report import analyse
-from explorer.engine.stage import Stage
-from explorer.io.dataset import Dataset
 from explorer.io.results import Result
 from explorer.resources import SAMPLE
 
@@ -22,50 +20,49 @@ if TYPE_CHECKING:
 
 __all__ = ["Refusal", "Result", "run", "show", "simulate"]
 
+Data: TypeAlias = "AnnData | str | Path | Sequence[str | Path] | Sequence[AnnData] | Mapping[str, AnnData] | None"
+
 
 def run(
-    data: "AnnData | str | Path | None" = None,
+    data: Data = None,
     *,
-    method: str = "leiden",
+    method: str | None = None,
     resolution: float | None = None,
     neighbors: int | None = None,
     clusters: int | None = None,
+    batch: str | None = None,
     seed: int = 0,
-    qc: bool = True,
+    qc: bool | None = None,
     cache: bool = True,
+    details: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     **more: Any,
 ) -> Result:
-    """Cluster `data` (by default the sample), which is left unchanged.
+    """Cluster `data` (by default the sample), which is left unchanged. Several inputs become samples.
 
-    `more` takes the command line's other options, such as `pcs=20` or `weights="rank"`.
+    `more` takes the command line's other options, such as `pcs=20` or `annotations="cells.csv"`.
     Raises `Refusal` if the data or the settings cannot be used.
     """
-    options = {
-        "method": method,
-        "resolution": resolution,
-        "neighbors": neighbors,
-        "clusters": clusters,
-        "seed": seed,
-        "qc": qc,
-    }
-    return analyse(shared_engine() if cache else Engine(Cache(None)), _source(data), options | more, on_progress)
+    options = {"method": method, "resolution": resolution, "neighbors": neighbors, "clusters": clusters}
+    options |= {"batch": batch, "seed": seed, "qc": qc} | more
+    return analyse(shared_engine() if cache else Engine(Cache(None)), _inputs(data), options, details, on_progress)
 
 
-def show(data: "AnnData | str | Path | None" = None, *, port: int = 0, **options: Any) -> "Dashboard":
+def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":
     """Serve the dashboard in the background, starting from `run`'s options. A notebook displays what is returned."""
     from explorer.ui.server import Dashboard
 
-    return Dashboard(_source(data), options, port)
+    return Dashboard(_inputs(data), options, port)
 
 
-def _source(data: "AnnData | str | Path | None") -> Stage[Dataset]:
+def _inputs(data: Any) -> Inputs:
     if data is None or isinstance(data, str | Path):
-        return reading(SAMPLE if data is None else data)
-    from uuid import uuid4
-
-    from explorer.io.read import read_anndata
-
-    # Read now, since the caller may go on to change it. Later stages are keyed by its content.
-    dataset = read_anndata(data)
-    return Stage("Reading the data", lambda: dataset, settings=uuid4())
+        return [SAMPLE if data is None else data]
+    if isinstance(data, Sequence):
+        if data and all(isinstance(item, str | Path) for item in data):
+            return list(data)
+        data = {f"sample {number}": item for number, item in enumerate(data, 1)}
+    named = data if isinstance(data, Mapping) else {"AnnData": data}
+    if not named or not all(hasattr(item, "obs") for item in named.values()):
+        raise Refusal("Give a path, a list of paths, an AnnData, or a list or dict of AnnData.")
+    return {str(name): item for name, item in named.items()}

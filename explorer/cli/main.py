@@ -33,20 +33,14 @@ def main() -> None:
 _inputs = click.argument("inputs", nargs=-1, metavar="[INPUT...]", type=click.Path(path_type=Path))
 
 
-def _one(inputs: tuple[Path, ...]) -> Path | None:
-    if len(inputs) > 1:
-        raise Refusal("Give one .h5ad file, with all samples in it.")
-    return inputs[0] if inputs else None
-
-
 @main.command()
 @_inputs
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free port.")
 @click.option("--browser/--no-browser", default=True, help="Open the dashboard in the web browser.")
 @analysis_options
 def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) -> None:
-    """Open the dashboard on INPUT, or on the sample."""
-    dashboard = api.show(_one(inputs), port=port, **given(options))
+    """Open the dashboard on INPUT (files, folders or archives), or on the sample."""
+    dashboard = api.show(inputs or None, port=port, **given(options))
     click.echo(f"Cluster Microscope is at {dashboard.url} (Ctrl-C stops it)")
     if browser:
         click.launch(dashboard.url)
@@ -62,8 +56,9 @@ def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) ->
     help="The folder for the results.",
 )
 @click.option("--cache/--no-cache", default=True, help="Read and write cached results.")
+@click.option("--details", is_flag=True, help="Add QC, doublet and cell-cycle scores, cluster flags and suggested PCs.")
 @analysis_options
-def run(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> None:
+def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, **options: Any) -> None:
     """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json."""
     # Find out now, not after the work, if the folder cannot be written.
     existing = next(folder for folder in (out, *out.resolve().parents) if folder.exists())
@@ -72,7 +67,7 @@ def run(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> Non
     except OSError as error:
         raise Refusal(f"Results cannot be written to {out}: {error.strerror}.") from error
     with progress_bars() as on_progress:
-        result = api.run(_one(inputs), cache=cache, on_progress=on_progress, **given(options))
+        result = api.run(inputs or None, cache=cache, details=details, on_progress=on_progress, **given(options))
     result.write(out)
     for note in result.summary["notes"]:
         click.echo(note)

@@ -21,20 +21,30 @@ class Setting:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     slider: tuple[float, ...] = ()  # the usual range: first, last and, unless it is 1, the step
     choices: Mapping[str, str] | None = None  # value: label
+    among: str = ""  # if the data decide the choices: which of their lists
+    unset: str = "Automatic"  # what None means
 
     def stops(self) -> list[float]:
         first, last, step = (*(self.slider or self.bounds), 1)[:3]
         return [round(first + i * step, 6) for i in range(round((last - first) / step) + 1)]
 
+    def said(self, value: Any) -> str:
+        if value is None:
+            return self.unset.lower()
+        if self.kind is tuple:
+            return " and ".join(value)
+        return ("off", "on")[value] if self.kind is bool else str((self.choices or {}).get(value, value))
+
     def phrase(self, value: Any) -> str:
         """The setting and a value, within a sentence."""
-        said = ("off", "on")[value] if self.kind is bool else (self.choices or {}).get(value, value)
-        return f"{self.label[0].lower()}{self.label[1:]}: {said}"
+        return f"{self.label[0].lower()}{self.label[1:]}: {self.said(value)}"
 
     def checked(self, value: Any) -> Any:
         """The value as its declared type, so that equal settings make equal cache keys."""
         if value is None and self.default is None:
             return None
+        if self.kind is tuple:
+            return tuple(dict.fromkeys(map(str, value if isinstance(value, list | tuple) else [value])))
         if self.choices is not None:
             if value not in self.choices:
                 raise Refusal(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}.")

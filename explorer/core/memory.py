@@ -17,11 +17,15 @@ def cache_folder() -> Path:
     return Path(home, "cache") if home else platformdirs.user_cache_path("cluster-microscope")
 
 
+def scratch_space() -> Path:
+    """Where large temporary files go. The system's temporary folder is often memory itself."""
+    cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    return cache_folder()
+
+
 def large_empty(length: int, dtype: DTypeLike) -> np.ndarray:
     """An array in memory or, if it would crowd memory, mapped from a file that goes when it does."""
     if length * np.dtype(dtype).itemsize <= TOTAL // 6:
         return np.empty(length, dtype)
-    # Not the system's temporary folder, which is often memory itself.
-    cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
-    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+    with tempfile.TemporaryFile(dir=scratch_space()) as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=length))

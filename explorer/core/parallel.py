@@ -8,9 +8,10 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import count, islice
 from typing import Any, TypeVar
 
 import numba
@@ -45,16 +46,18 @@ def spans(length: int, size: int) -> list[slice]:
 
 def each(work: Callable[[T], R], items: Iterable[T], *, progress: bool = False) -> Iterator[R]:
     """Yield work(item) in order. Few items are queued at a time, so jobs share the pool and stop soon."""
-    todo = list(items)
-    if len(todo) == 1:
-        yield work(todo[0])
+    total = len(items) if isinstance(items, Sized) else None
+    todo = iter(items)
+    if total == 1:
+        yield work(next(todo))
         return
     running: deque[Future[R]] = deque()
-    for done in range(len(todo)):
-        for item in todo[done + len(running) : done + 2 * THREADS]:
-            running.append(_pool.submit(work, item))
+    for done in count(1):
+        running.extend(_pool.submit(work, item) for item in islice(todo, 2 * THREADS - len(running)))
+        if not running:
+            return
         yield running.popleft().result()
-        report((done + 1) / len(todo) if progress else None)
+        report(done / total if progress and total else None)
 
 
 def run_each(work: Callable[[T], object], items: Iterable[T], *, progress: bool = False) -> None:

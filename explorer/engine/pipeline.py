@@ -1,4 +1,4 @@
-"""The stages from a data set to its clusters, map and markers.
+"""The stages from prepared cells to their clusters, map and markers.
 
 What follows a partition is keyed by the partition itself: neighbouring resolutions often give the same one.
 """
@@ -15,16 +15,15 @@ from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors, find_neighbors
 from explorer.core.grouping import Grouping
-from explorer.core.markers.gene_index import GeneIndex, index_genes
+from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.markers.scores import Comparisons, Scores, batches
 from explorer.core.preprocess import qc
-from explorer.core.preprocess.normalize import Expression, log_normalize
+from explorer.core.preprocess.doublets import DoubletScores
 from explorer.core.preprocess.pca import Components
-from explorer.core.preprocess.variable_genes import GeneVariance, model_variance
+from explorer.core.validate.artefacts import ClusterQuality, assess
 from explorer.core.validate.silhouette import Silhouette, silhouette
-from explorer.engine.settings import Settings
-from explorer.engine.stage import Stage
-from explorer.io.dataset import Dataset
+from explorer.engine.preparation import Preparation
+from explorer.engine.stage import Stage, digest
 
 # One search serves every k up to its size, and which one serves depends on k alone.
 _SEARCH_SIZES = (20, 50, 90, 200, 500, 1500)
@@ -33,44 +32,7 @@ TOP_GENES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Pipeline:
-    data: Dataset
-    settings: Settings
-
-    @cached_property
-    def quality(self) -> Stage[qc.Quality]:
-        data = self.data
-        return Stage("Measuring quality", lambda: qc.measure(data.matrix, data.mitochondrial), (), data.digest, True)
-
-    @cached_property
-    def kept(self) -> Stage[qc.KeptCells]:
-        step = self.settings.filter
-        return Stage(step.label, lambda q: step.run(q, self.data.values == "counts"), (self.quality,), step, True)
-
-    @cached_property
-    def expression(self) -> Stage[Expression]:
-        def normalize(kept: qc.KeptCells, quality: qc.Quality) -> Expression:
-            if self.data.values == "counts":
-                return log_normalize(self.data.matrix, kept.rows, quality.total)
-            needs_log = self.data.values in ("per_million", "normalized")
-            return Expression(self.data.matrix, kept.rows, np.full(len(kept.rows), float(needs_log)))
-
-        return Stage("Normalising", normalize, (self.kept, self.quality))
-
-    @cached_property
-    def variance(self) -> Stage[GeneVariance]:
-        return Stage(self.settings.genes.label, model_variance, (self.expression,), on_disk=True)
-
-    @cached_property
-    def components(self) -> Stage[Components]:
-        genes, pca, seed = self.settings.genes, self.settings.pca, self.settings.seed
-
-        def reduce(expression: Expression, variance: GeneVariance) -> Components:
-            chosen = genes.run(variance)
-            return pca.run(expression, chosen, variance.mean[chosen], seed)
-
-        return Stage(pca.label, reduce, (self.expression, self.variance), (genes, pca, seed), True)
-
+class Pipeline(Preparation):
     def neighbors(self, at_least: int) -> Stage[Neighbors]:
         size, seed = next(size for size in _SEARCH_SIZES if size >= at_least), self.settings.seed
 
@@ -89,7 +51,15 @@ class Pipeline:
 
     @cached_property
     def clusters(self) -> Stage[Grouping]:
-        return self.clusters_by(self.settings.method)
+        if (labels := self.annotation(name := self.settings.reuse.reuse_labels)) is None:
+            return self.clusters_by(self.settings.method)
+        notes = (f"The clusters are the file's own {name}.",)
+        return Stage(
+            self.settings.reuse.label,
+            lambda kept: replace(labels.take(kept.rows), notes=notes),
+            (self.kept,),
+            (name, labels),
+        )
 
     def clusters_by(self, method: Method) -> Stage[Grouping]:
         """The result's notes include the graph's."""
@@ -118,6 +88,11 @@ class Pipeline:
 
     @cached_property
     def positions(self) -> Stage[Positions]:
+        if name := self.settings.reuse.reuse_map:
+            stored = self.data.embeddings[name]
+            return Stage(
+                self.settings.reuse.label, lambda kept: Positions(stored[kept.rows, :2]), (self.kept,), digest(stored)
+            )
         layout, seed = self.settings.layout, self.settings.seed
         parents = self.components, self.neighbors(layout.reach)
         return Stage(
@@ -131,13 +106,9 @@ class Pipeline:
     def silhouette(self, groups: Grouping) -> Stage[Silhouette]:
         return Stage("Measuring silhouettes", lambda pcs: silhouette(pcs.scores, groups), (self.components,), groups)
 
-    @cached_property
-    def gene_index(self) -> Stage[GeneIndex]:
-        return Stage("Sorting genes", index_genes, (self.expression,), on_disk=True)
-
     def comparisons(self, groups: Grouping) -> Stage[Comparisons]:
         """For the markers of any grouping of the cells kept."""
-        step, blocks = self.settings.markers, self.blocks
+        step, blocks = self.settings.markers, self.annotation(self.settings.markers.block)
 
         def compare(index: GeneIndex, kept: qc.KeptCells) -> Comparisons:
             return Comparisons.of(index, groups, blocks and blocks.take(kept.rows), step.lfc)
@@ -159,13 +130,13 @@ class Pipeline:
         parents = (self.comparisons(groups),)
         return Stage(self.settings.markers.label, lambda given: given.top_table(TOP_GENES), parents, "top", True)
 
-    @cached_property
-    def blocks(self) -> Grouping | None:
-        block = self.settings.markers.block
-        return None if block is None else self.annotation(block)
+    def cluster_quality(self, groups: Grouping, with_doublets: bool) -> Stage[ClusterQuality]:
+        samples, limit = self.samples, self.settings.doublets.doublet_limit
 
-    def annotation(self, name: str) -> Grouping:
-        if name not in self.data.categories:
-            known = ", ".join(self.data.categories) or "none"
-            raise Refusal(f"The cells have no annotation {name!r} that divides them into groups. They have: {known}.")
-        return self.data.categories[name]
+        def judge(kept: qc.KeptCells, quality: qc.Quality, scores: DoubletScores | None = None) -> ClusterQuality:
+            own = qc.Quality(**{name: getattr(quality, name)[kept.rows] for name in qc.MEASURES})
+            called = scores.cells[kept.rows] > limit if scores and len(scores.simulated) else None
+            return assess(groups, own, self.are_counts, samples and samples.take(kept.rows), called)
+
+        doublets = (self.doublets,) if with_doublets and self.are_counts else ()
+        return Stage("Checking the clusters", judge, (self.kept, self.quality, *doublets), (groups, limit))

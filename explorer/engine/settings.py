@@ -12,13 +12,21 @@ from explorer.core.embed.layout import Layout
 from explorer.core.errors import Refusal
 from explorer.core.graph.snn import NeighborGraph
 from explorer.core.markers.scores import MarkerScoring
+from explorer.core.preprocess.cell_cycle import can_score, phase_genes
+from explorer.core.preprocess.doublets import Doublets
+from explorer.core.preprocess.harmony import Harmony
+from explorer.core.preprocess.normalize import Normalization
 from explorer.core.preprocess.pca import Pca
 from explorer.core.preprocess.qc import CellFilter
+from explorer.core.preprocess.reuse import Reuse
 from explorer.core.preprocess.variable_genes import VariableGenes
+from explorer.io.choices import Choices
 from explorer.io.dataset import Dataset
 
 S = TypeVar("S", bound=Step)
 
+PREPARATION = CellFilter, Doublets, Normalization, VariableGenes, Pca, Harmony, Reuse
+NONE = ""  # for an annotation: none, where the default would be one
 _SEED = Setting(
     int, 0, "Random seed", "Another seed shows how much of the result is down to chance.",
     bounds=(0, 2**31 - 1), slider=(0, 20),
@@ -36,8 +44,7 @@ def _options() -> dict[str, Setting]:
             choices={name: layout.label for name, layout in LAYOUTS.items()},
         ),
     }  # fmt: skip
-    preparation = NeighborGraph, Pca, VariableGenes, CellFilter
-    steps: list[type[Step]] = [*METHODS.values(), *preparation, *LAYOUTS.values(), MarkerScoring]
+    steps: list[type[Step]] = [*METHODS.values(), NeighborGraph, *PREPARATION, *LAYOUTS.values(), MarkerScoring]
     for step in steps:
         for name, declared in step.settings().items():
             options.setdefault(name, declared)
@@ -47,20 +54,54 @@ def _options() -> dict[str, Setting]:
 OPTIONS = _options()
 
 
-def suited_to(data: Dataset) -> dict[str, Any]:
-    """The defaults that depend on the data: with few cells, the usual neighbourhoods would span whole cell types."""
+def split_options(options: dict[str, Any]) -> tuple[Choices, dict[str, Any]]:
+    """Those for reading, and those for the analysis. Bad ones are refused now, before a long read."""
+    given = {name: value for name, value in options.items() if value is not None}
+    choices = Choices(**{name: given.pop(name) for name in Choices.settings() if name in given})
+    Settings.of(**given)
+    return choices, given
+
+
+def offered(data: Dataset, among: str) -> tuple[str, ...]:
+    """The values that these data allow for a setting."""
+    if among == "covariates":
+        are_counts = data.values == "counts"
+        known = {
+            "cycle": can_score(phase_genes(data.genes)),
+            "depth": True,
+            "mito": are_counts and data.mitochondrial.any(),
+        }
+        return tuple(dict.fromkeys([*(name for name, is_known in known.items() if is_known), *data.numbers]))
+    return ({"categories": tuple(data.categories), "embeddings": tuple(data.embeddings)} | data.alternatives)[among]
+
+
+def _suited_to(data: Dataset, batch: str | None) -> dict[str, Any]:
+    """The defaults that depend on the data. With few cells, the usual neighbourhoods would span whole cell types."""
     cells = len(data.cells)
     return {
         "neighbors": min(OPTIONS["neighbors"].default, max(5, round(cells**0.5))),
         "pcs": min(OPTIONS["pcs"].default, max(2, min(cells, len(data.genes)) // 4)),
+        "qc": not data.finished,
+        "sample": data.sample or batch,
+        "block": batch,
     }
+
+
+def fits(data: Dataset, name: str, value: Any) -> bool:
+    """Whether the data have what an option names."""
+    among, wanted = OPTIONS[name].among, value if isinstance(value, list | tuple) else [value]
+    return not (among and value) or set(wanted) <= set(offered(data, among))
 
 
 @dataclass(frozen=True)
 class Settings:
     filter: CellFilter
+    doublets: Doublets
+    normalization: Normalization
     genes: VariableGenes
     pca: Pca
+    harmony: Harmony
+    reuse: Reuse
     graph: NeighborGraph
     method: Method
     layout: Layout
@@ -71,25 +112,47 @@ class Settings:
     def of(cls, data: Dataset | None = None, /, **options: Any) -> "Settings":
         """Each step takes the options that it declares. None stands for the default."""
         if unknown := options.keys() - OPTIONS.keys():
-            raise Refusal(f"There is no option {min(unknown)!r}. The options are {', '.join(OPTIONS)}.")
+            raise Refusal(
+                f"There is no option {min(unknown)!r}. The options are {', '.join([*OPTIONS, *Choices.settings()])}."
+            )
         given = {name: OPTIONS[name].checked(value) for name, value in options.items() if value is not None}
-        given = (suited_to(data) if data else {}) | given
+        for name, value in given.items():
+            if data and not fits(data, name, value):
+                known = ", ".join(offered(data, OPTIONS[name].among)) or "none"
+                raise Refusal(
+                    f"The option {name} cannot be {OPTIONS[name].said(value)!r} for these data. They have: {known}."
+                )
+        given = (_suited_to(data, given.get("batch")) if data else {}) | given
+        given = {name: value for name, value in given.items() if value != NONE}
         method, layout, seed = (given.get(name, OPTIONS[name].default) for name in ("method", "layout", "seed"))
 
         def build(step: type[S]) -> S:
             return step(**{name: given[name] for name in step.settings() if name in given})
 
         return cls(
-            build(CellFilter), build(VariableGenes), build(Pca), build(NeighborGraph), build(METHODS[method]),
-            build(LAYOUTS[layout]), build(MarkerScoring), seed,
+            build(CellFilter), build(Doublets), build(Normalization), build(VariableGenes), build(Pca), build(Harmony),
+            build(Reuse), build(NeighborGraph), build(METHODS[method]), build(LAYOUTS[layout]), build(MarkerScoring),
+            seed,
         )  # fmt: skip
 
     def options(self) -> dict[str, Any]:
-        """The options that have an effect, with their values. `Settings.of` takes them back."""
-        graph = [self.graph] if self.method.input == "graph" else []
-        options: dict[str, Any] = {"method": self.method.name, "layout": self.layout.name, "seed": self.seed}
-        for step in (self.method, *graph, self.pca, self.genes, self.filter, self.layout, self.markers):
+        """The options that have an effect, with their values."""
+        options: dict[str, Any] = {"seed": self.seed}
+        steps: list[Step] = [self.filter, self.doublets, self.normalization, self.harmony, self.reuse, self.markers]
+        if not self.reuse.reuse_pcs:
+            steps += [self.genes, self.pca]
+        if not self.reuse.reuse_labels:
+            options["method"] = self.method.name
+            steps += [self.method, self.graph] if self.method.input == "graph" else [self.method]
+        if not self.reuse.reuse_map:
+            options["layout"] = self.layout.name
+            steps.append(self.layout)
+        for step in steps:
             options |= dataclasses.asdict(step)
-        if options.get("clusters") is not None:
-            options.pop("resolution", None)
-        return options
+        idle = {
+            "resolution": options.get("clusters") is not None,
+            "theta": not self.harmony.batch,
+            "mads": not self.filter.qc,
+            "mito_mads": not self.filter.qc,
+        }
+        return {name: value for name, value in options.items() if not idle.get(name)}

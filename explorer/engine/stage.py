@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import xxhash
 
 T = TypeVar("T", covariant=True)
@@ -42,6 +43,11 @@ class Stage(Generic[T]):
     def lineage(self) -> frozenset[str]:
         """Its own key and its ancestors'."""
         return frozenset([self.key]).union(*(parent.lineage for parent in self.parents))
+
+
+def digest(*arrays: np.ndarray) -> str:
+    """Stands for arrays among a stage's settings."""
+    return " ".join(xxhash.xxh3_128_hexdigest(np.ascontiguousarray(array).data) for array in arrays)
 
 
 @cache

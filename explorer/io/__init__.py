@@ -1,1 +1,1 @@
-"""Readers and writers."""
+"""From files to a checked data set, and from results to files."""

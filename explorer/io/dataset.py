@@ -1,4 +1,4 @@
-"""A data set as the engine sees it, whatever file it came from."""
+"""A data set as the engine sees it, whatever files it came from."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,10 +17,15 @@ class Dataset:
     cells: np.ndarray  # names as read; they may repeat
     genes: np.ndarray  # distinct names
     mitochondrial: np.ndarray
+    comparable: np.ndarray  # the genes that may shape the clusters: listed by every input, and no spike-ins
     categories: dict[str, Grouping]
     numbers: dict[str, np.ndarray]
+    sample: str | None  # the category that names the samples
+    embeddings: dict[str, np.ndarray]  # of an earlier analysis
+    finished: bool  # the file carries such an analysis
+    alternatives: dict[str, tuple[str, ...]]  # what else could have been read, by `Setting.among`
     notes: tuple[str, ...]
-    digest: str  # of all that the analysis depends on
+    digest: str  # of the matrix, and of what is known of its genes
 
     def find_gene(self, typed: str) -> int | None:
         """By its name as written or, failing that, in any letter case."""

@@ -1,114 +1,120 @@
-"""From a file or an AnnData to a checked data set."""
+"""From files, or from AnnData, to a checked data set."""
 
-from collections import Counter
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
-import anndata
 import numpy as np
-import pandas as pd
 import xxhash
-from natsort import natsorted
 
 from explorer.core.errors import Refusal
-from explorer.core.grouping import Grouping
-from explorer.core.preprocess.qc import MIN_CELLS, mitochondrial
+from explorer.core.preprocess.gene_sets import spike_ins
+from explorer.core.preprocess.qc import MIN_CELLS
+from explorer.io import annotations
+from explorer.io.archive import Unpacker
+from explorer.io.choices import Choices
+from explorer.io.combine import SAMPLE, combine
 from explorer.io.dataset import Dataset
-from explorer.io.h5ad import from_anndata, open_h5ad
+from explorer.io.failures import blamed_on
+from explorer.io.genes import distinct
+from explorer.io.locate import Input, locate
+from explorer.io.sample import Sample, read_sample
 from explorer.io.source import Source
-from explorer.io.values import KINDS, judge
 
-MAX_GROUPS = 1000
-_SYMBOL_COLUMNS = (
-    "feature_name",
-    "gene_symbols",
-    "gene_symbol",
-    "symbol",
-    "gene_name",
-    "gene_names",
-    "gene_short_name",
-)
-# RNA velocity's layers hold parts of the counts, or quantities derived from them.
-_PARTIAL = {"spliced", "unspliced", "ambiguous", "ms", "mu", "velocity", "velocity_u", "variance_velocity"}
+_FEWEST_GENES = 3  # in a typical cell
 
 
-def read_file(path: Path) -> Dataset:
-    if path.is_dir() or path.suffix.lower() != ".h5ad":
-        raise Refusal(f"{path.name} is not an .h5ad file. Save the data as AnnData and open that.")
-    try:
-        with open_h5ad(path) as source:
-            return _assemble(source)
-    except Refusal:
-        raise
-    except (OSError, KeyError, ValueError) as error:
-        raise Refusal(f"{path.name} is damaged, incomplete or not an HDF5 file ({error}).") from error
+def read_files(paths: Sequence[Path], choices: Choices) -> Dataset:
+    with ExitStack() as cleanup:
+        found = locate(paths, Unpacker(cleanup))
+        data = _assemble({item.name: read_input(item, choices) for item in found.inputs}, choices, found.notes)
+        return annotations.join(data, found.annotations, found_beside=True) if found.annotations else data
 
 
-def read_anndata(data: anndata.AnnData) -> Dataset:
-    return _assemble(from_anndata(data, "AnnData"))
+def read_anndata(objects: dict[str, Any], choices: Choices) -> Dataset:
+    from explorer.io.formats.annotated import from_anndata
+
+    return _assemble({name: read_sample(from_anndata(data), choices) for name, data in objects.items()}, choices, [])
 
 
-def _assemble(source: Source) -> Dataset:
-    if len(source.cells) < MIN_CELLS:
-        raise Refusal(f"Too few cells to cluster: {len(source.cells)}, and at least {MIN_CELLS} are needed.")
-    kinds = {
-        name: judge(layer.sample())
-        for name, layer in source.layers.items()
-        if name.removeprefix("layers/").lower() not in _PARTIAL
-    }
-    if not kinds:
-        raise Refusal(f"{source.name} holds no expression matrix: it has no X, no layer and no raw.")
-    chosen = min(kinds, key=lambda name: list(KINDS).index(kinds[name]))
-    values, layer = kinds[chosen], source.layers[chosen]
-    if values == "scaled":
+def read_input(item: Input, choices: Choices) -> Sample:
+    # anndata warns of old layouts and of repeated names, and both are dealt with.
+    with blamed_on(item.path), warnings.catch_warnings(action="ignore"), _opened(item, choices) as source:
+        return read_sample(source, choices)
+
+
+@contextmanager
+def _opened(item: Input, choices: Choices) -> Iterator[Source]:
+    """Each reader's library is imported only when it is needed."""
+    match item.format:
+        case "hdf5":
+            from explorer.io.formats.hdf5 import open_hdf5
+
+            with open_hdf5(item.path) as source:
+                yield source
+        case "zarr":
+            from explorer.io.formats.annotated import from_zarr
+
+            yield from_zarr(item.path)
+        case "mtx":
+            from explorer.io.formats.matrix_market import open_matrix_market
+
+            yield open_matrix_market(item.path, item.beside, choices)
+        case "rds":
+            from explorer.io.formats.rds import open_rds
+
+            yield open_rds(item.path, choices)
+        case _:
+            from explorer.io.formats.table import open_table, open_workbook
+
+            yield (open_workbook if item.format == "sheet" else open_table)(item.path, choices)
+
+
+def _assemble(samples: dict[str, Sample], choices: Choices, notes: list[str]) -> Dataset:
+    several = len(samples) > 1
+    name = f"{len(samples)} samples" if several else next(iter(samples))
+    whole = combine(samples, choices.shared_genes) if several else samples[name]
+    matrix, notes = whole.matrix, [*whole.notes, *notes]
+    _check_usable(name, whole)
+
+    given = whole.genes["name"].to_numpy(object)
+    genes, mito, spikes = distinct(given), whole.genes["mitochondrial"].to_numpy(bool), spike_ins(given)
+    if len(renamed := genes[genes != given]):
+        notes.append(f"{len(renamed):,} repeated gene names got a suffix, such as {renamed[0]}.")
+    notes.append(f"Mitochondrial genes: {mito.sum()}." if mito.any() else "No mitochondrial genes were found.")
+    if spikes.any():
+        notes.append(f"{spikes.sum()} genes are ERCC spike-ins, and do not shape the clusters.")
+    comparable = ~spikes & np.asarray(whole.genes.get("everywhere", True))
+    cells = whole.cells.index.astype(str).to_numpy(object)
+    if repeats := len(cells) - len(set(cells)):
+        notes.append(f"{repeats:,} cell names occur again; these are kept as distinct cells under the same names.")
+    categories, numbers = annotations.columns_of(whole.cells)
+    sample = SAMPLE if several and SAMPLE in categories else annotations.sample_column(categories)
+    if sample and not several:
+        notes.append(f"The annotation {sample} divides the cells into {len(categories[sample])} samples.")
+    if whole.finished:
+        notes.append("It carries a finished analysis, so its cells are not filtered again unless you ask (--qc).")
+    if whole.embeddings:
+        notes.append(f"These can be reused: {', '.join(whole.embeddings)}.")
+    content = f"{matrix.digest()} {whole.values}".encode() + mito.tobytes() + comparable.tobytes()
+    return Dataset(
+        name, matrix, whole.values, cells, genes, mito, comparable, categories, numbers,
+        sample,
+        whole.embeddings, whole.finished, whole.alternatives, tuple(notes), xxhash.xxh3_128_hexdigest(content),
+    )  # fmt: skip
+
+
+def _check_usable(name: str, whole: Sample) -> None:
+    matrix, detected = whole.matrix, np.diff(whole.matrix.indptr)
+    read = f"{name} has {matrix.cells:,} cell{'s' * (matrix.cells != 1)} and {matrix.genes:,} genes"
+    if matrix.cells < MIN_CELLS:
+        raise Refusal(f"{read}: too few cells to cluster. At least {MIN_CELLS} are needed.")
+    if not detected.any():
+        raise Refusal(f"{read}, but all values are zero. Check how it was saved, or choose another matrix.")
+    if (typical := np.median(detected[detected > 0])) < _FEWEST_GENES or np.count_nonzero(detected) < MIN_CELLS:
         raise Refusal(
-            f"{source.name} holds only scaled values, some negative. Counts or log-normalised values are needed."
+            f"{read}, but is too sparse to cluster: {np.count_nonzero(detected):,} cells have any counts, "
+            f"typically of {typical:.0f} gene{'s' * int(typical >= 1.5)}. Open the whole matrix."
         )
-    matrix = layer.load()
-    genes, gene_notes = _gene_names(layer.genes)
-    mito = mitochondrial(genes)
-    notes = [
-        f"Read {matrix.cells:,} cells and {matrix.genes:,} genes from {chosen}, which holds {KINDS[values]}.",
-        *gene_notes,
-    ]
-    if not mito.any():
-        notes.append("No mitochondrial genes were found.")
-    digest = xxhash.xxh3_128_hexdigest(f"{matrix.digest()} {values}".encode() + mito.tobytes())
-    cells = source.cells.index.astype(str).to_numpy(object)
-    return Dataset(source.name, matrix, values, cells, genes, mito, *_annotations(source.cells), tuple(notes), digest)
-
-
-def _gene_names(table: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-    names, notes = table.index.astype(str).to_numpy(object), []
-    columns = {str(column).lower(): column for column in table}
-    if column := next((columns[name] for name in _SYMBOL_COLUMNS if name in columns), None):
-        symbols = table[column].astype(object).fillna("").astype(str).to_numpy(object)
-        names = np.where(symbols == "", names, symbols)
-        notes.append(f"Genes are named by the column {column}.")
-    seen, taken, renamed = Counter[str](), set(names), names.copy()
-    for i, name in enumerate(names):
-        while seen[name] and renamed[i] in taken:
-            renamed[i] = f"{name}-{seen[name]}"
-            seen[name] += 1
-        seen[name] = max(seen[name], 1)
-        taken.add(renamed[i])
-    if repeats := int((renamed != names).sum()):
-        notes.append(f"{repeats:,} repeated gene names got a suffix, such as {renamed[renamed != names][0]}.")
-    return renamed, notes
-
-
-def _annotations(table: pd.DataFrame) -> tuple[dict[str, Grouping], dict[str, np.ndarray]]:
-    """Whole numbers with few values, such as cluster or sample numbers, count as categories."""
-    categories, numbers = {}, {}
-    for name, column in table.items():
-        distinct = column.nunique()
-        if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-            values = column.to_numpy(np.float64, na_value=np.nan)
-            if distinct > 60 or np.any(np.nan_to_num(values) % 1):
-                numbers[str(name)] = values
-                continue
-            column = column.astype("Int64")
-        if distinct <= MAX_GROUPS:
-            labels = column.astype(object).where(column.notna(), "(missing)").astype(str)
-            names = natsorted(labels.unique())
-            categories[str(name)] = Grouping(pd.Categorical(labels, names).codes.astype(np.int32), tuple(names))
-    return categories, numbers

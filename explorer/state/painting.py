@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.markers.gene_index import GeneIndex
+from explorer.core.preprocess.cell_cycle import CellCycle, can_score, phase_genes
+from explorer.core.preprocess.qc import MEASURES
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.colours import Coloured
 from explorer.state.session import Partition
 
-_QUALITY = {"total": "Total counts", "detected": "Genes detected", "mito_percent": "Mitochondrial %"}
+_CYCLE = ("S score", "G2/M score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +38,23 @@ class Measure:
 Painting = Coloured | Measure
 
 
+def measures(data: Dataset) -> list[str]:
+    """The quality measures that mean something for these data."""
+    if data.values != "counts":
+        return ["detected"]
+    return [name for name in MEASURES if name != "mito_percent" or data.mitochondrial.any()]
+
+
 def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
     """The choices other than a gene, by label."""
-    quality = [name for name in _QUALITY if name == "detected" or data.values == "counts"]
-    if not data.mitochondrial.any():
-        quality = [name for name in quality if name != "mito_percent"]
     choices = {"Clusters": ("clusters", ""), "Silhouette width": ("silhouette", "")}
-    choices |= {_QUALITY[name]: ("quality", name) for name in quality}
-    for kind, columns in (("category", data.categories), ("number", data.numbers)):
+    choices |= {MEASURES[name]: ("quality", name) for name in measures(data)}
+    if data.values == "counts":
+        choices["Doublet score"] = "doublets", ""
+    if can_score(phase_genes(data.genes)):
+        choices |= {name: ("cycle", name) for name in ("Cell-cycle phase", *_CYCLE)}
+    numbers = [name for name in data.numbers if name not in data.categories]
+    for kind, columns in (("category", list(data.categories)), ("number", numbers)):
         choices |= {f"{name} (annotation)" if name in choices else name: (kind, name) for name in columns}
     return choices
 
@@ -59,18 +70,25 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
         values[cells] = values_there
         return Measure.of(name, values, "expression")
 
+    def cycle(found: CellCycle) -> Painting:
+        if name in _CYCLE:
+            return Measure.of(name, found.scores[:, _CYCLE.index(name)])
+        return Coloured.of(name, found.phases.take(np.arange(len(rows))))
+
     recipes = {
+        "cycle": (cycle, pipeline.cycle),
+        "doublets": (lambda scores: Measure.of("Doublet score", scores.cells[rows]), pipeline.doublets),
         "gene": (gene, pipeline.gene_index),
         "silhouette": (
             lambda fit: Measure.of("Silhouette width", fit.widths, "diverging"),
             pipeline.silhouette(shown.clusters.groups),
         ),
         "quality": (
-            lambda quality: Measure.of(_QUALITY[name], getattr(quality, name)[rows]),
+            lambda quality: Measure.of(MEASURES[name], getattr(quality, name)[rows]),
             pipeline.quality,
         ),
         "number": (lambda _: Measure.of(name, data.numbers[name][rows]), pipeline.kept),
         "category": (lambda _: Coloured.of(name, data.categories[name].take(rows)), pipeline.kept),
     }
     compute, parent = recipes[kind]
-    return Stage("Colouring", compute, (parent,), (kind, name, id(data), pipeline.kept.key), transient=True)  # type: ignore[arg-type]
+    return Stage("Colouring", compute, (parent,), (kind, name, id(data), pipeline.kept.key), transient=True)

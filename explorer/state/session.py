@@ -16,12 +16,14 @@ from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.qc import KeptCells
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
-from explorer.engine.settings import OPTIONS, Settings
+from explorer.engine.settings import OPTIONS, Settings, fits
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.colours import PALETTE, Coloured
+from explorer.state.opening import Opening
 from explorer.state.slot import Dispatch, Slot
 
+_OF_CLUSTERING = {"method", "resolution", "clusters", "neighbors"}
 _MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
 
@@ -33,6 +35,7 @@ class Partition:
     kept: KeptCells
     clusters: Coloured
     notes: tuple[str, ...]
+    options: dict[str, Any]  # as they were given
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,8 @@ class Session(param.Parameterized):
     """Views watch these parameters, and change them through the methods."""
 
     data: Dataset | None = param.Parameter()
+    opened: Opening | None = param.Parameter(doc="Where `data` came from.")
+    tried: Opening | None = param.Parameter(doc="The last that was asked for, which may have failed.")
     settings: Settings = param.Parameter()
     shown: Partition | None = param.Parameter()
     at_rest: Partition | None = param.Parameter(doc="`shown`, once it has stood a moment: the map goes first.")
@@ -66,6 +71,7 @@ class Session(param.Parameterized):
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
     colour_by: tuple[str, str] = param.Parameter(("clusters", ""), doc="A kind of colouring, and a name.")
     activity: Progress | None = param.Parameter()
+    on_screen: bool = param.Boolean(doc="The browser has drawn the page.")
     stopped: bool = param.Boolean()
     problem: str = param.String()
     dark: bool = param.Boolean()
@@ -76,7 +82,7 @@ class Session(param.Parameterized):
         self._slots: list[Slot] = []
         self._reading, self._clustering, self._laying_out = self.slot(), self.slot(), self.slot()
         self._ahead: list[Request[Any]] = []
-        self._wanted_map, self._on_screen = "", False
+        self._wanted_map = ""
         self._last_coloured: Coloured | None = None
         self._pin: tuple[Coloured, np.ndarray] | None = None  # with the rows that it was made on
 
@@ -87,16 +93,49 @@ class Session(param.Parameterized):
     def complain(self, problem: str) -> None:
         self.problem = problem
 
-    def open(self, source: Stage[Dataset]) -> None:
-        def opened(data: Dataset) -> None:
-            self.data = data
-            self.update()
+    def open(self, opening: Opening) -> None:
+        """If it cannot be read, what is open stays open."""
+        self.param.update(tried=opening, problem="")
 
-        self._reading.want((source,), opened, self.complain)
+        def read(stage: Stage[Dataset]) -> None:
+            self._reading.want((stage,), lambda data: self._take(opening, data), self.complain)
+
+        self._reading.want((opening.plan(),), read, self.complain)
+
+    def forget_tried(self) -> None:
+        self._reading.drop()
+        self.param.update(tried=self.opened, problem="")
+
+    def _take(self, opening: Opening, data: Dataset) -> None:
+        before, changes = self.data, dict[str, Any]()
+        if before and self.opened:
+            # A choice of annotation or of filtering was made for those data, and is not carried over to others.
+            again = opening.inputs == self.opened.inputs
+            self.options = {
+                name: value
+                for name, value in self.options.items()
+                if (again and fits(data, name, value)) or not (OPTIONS[name].among or name == "qc")
+            }
+            changes["colour_by"] = ("clusters", "")
+            if data.digest != before.digest:
+                for slot in self._slots:
+                    slot.drop()
+                self._work_ahead([])
+                self._pin, self._last_coloured, self._wanted_map = None, None, ""
+                changes |= dict.fromkeys(("shown", "at_rest", "frame", "pinned", "selection", "pointed_at"))
+        if unfit := [
+            name for name, value in self.options.items() if not fits(data, name, value)
+        ]:  # from the command line
+            complaint = f"These data have no {self.options[unfit[0]]!r}, so the option {unfit[0]} was left out."
+            self.options = {name: value for name, value in self.options.items() if name not in unfit}
+        self.param.update(data=data, opened=opening, settings=Settings.of(data, **self.options), **changes)
+        self.update()
+        if unfit:
+            self.problem = complaint
 
     def appear(self) -> None:
         """The browser has drawn the page. Until now, work for the panels would only have delayed it."""
-        self._on_screen = True
+        self.on_screen = True
         if self.shown:
             self._come_to_rest(self.shown)
 
@@ -109,6 +148,12 @@ class Session(param.Parameterized):
 
     def update(self, **changes: Any) -> None:
         """Change some options. The old picture stays until the new one is ready."""
+        if changes.keys() & _OF_CLUSTERING:
+            changes.setdefault("reuse_labels", None)
+        if "layout" in changes:
+            changes.setdefault("reuse_map", None)
+        if "batch" in changes:  # the markers' blocks follow it
+            changes.setdefault("block", None)
         if "resolution" in changes:
             changes.setdefault("clusters", None)
         if "method" in changes and self.shown:  # a method that needs a count starts from the present one
@@ -126,8 +171,8 @@ class Session(param.Parameterized):
             self.settings = settings
             return
         self.problem, pipeline = "", Pipeline(self.data, settings)
-        stages = pipeline.kept, pipeline.components, pipeline.clusters
-        self._clustering.want(stages, lambda *results: self._show(pipeline, *results), self.complain)
+        stages, options = (pipeline.kept, pipeline.components, pipeline.clusters), dict(self.options)
+        self._clustering.want(stages, lambda *results: self._show(pipeline, options, *results), self.complain)
         self._lay_out(pipeline)
         self.settings = settings
 
@@ -138,7 +183,7 @@ class Session(param.Parameterized):
         self._work_ahead([])
         if self.shown and self.frame and self._clustering.paused:
             self._clustering.drop()
-            self.options = self.shown.pipeline.settings.options() | self._map_options(self.frame)
+            self.options = self.shown.options | self._map_options(self.frame)
             self.settings = Settings.of(self.data, **self.options)
             if self._wanted_map != self.frame.pipeline.positions.key:
                 self._laying_out.drop()
@@ -147,8 +192,10 @@ class Session(param.Parameterized):
 
     @staticmethod
     def _map_options(frame: Frame) -> dict[str, Any]:
-        layout = frame.pipeline.settings.layout
-        return {"layout": layout.name} | {name: getattr(layout, name) for name in layout.settings()}
+        layout, stored = frame.pipeline.settings.layout, frame.pipeline.settings.reuse.reuse_map
+        return {"layout": layout.name, "reuse_map": stored} | {
+            name: getattr(layout, name) for name in layout.settings()
+        }
 
     def resume(self) -> None:
         for slot in self._slots:
@@ -176,7 +223,7 @@ class Session(param.Parameterized):
             return
         pinned = shown.clusters
         if annotation is not None:
-            pinned = Coloured.of(annotation, shown.pipeline.annotation(annotation).take(shown.kept.rows), pinned)
+            pinned = Coloured.of(annotation, shown.pipeline.data.categories[annotation].take(shown.kept.rows), pinned)
         self._pin, self.pinned = (pinned, shown.kept.rows), pinned
 
     def unpin(self) -> None:
@@ -184,7 +231,9 @@ class Session(param.Parameterized):
 
     # Results
 
-    def _show(self, pipeline: Pipeline, kept: KeptCells, pcs: Components, groups: Grouping) -> None:
+    def _show(
+        self, pipeline: Pipeline, options: dict[str, Any], kept: KeptCells, pcs: Components, groups: Grouping
+    ) -> None:
         before, pinned, selection = self.shown, self.pinned, self.selection
         if before and before.pipeline.clusters.key == pipeline.clusters.key:
             clusters = before.clusters
@@ -199,12 +248,12 @@ class Session(param.Parameterized):
             if selection and selection.cluster is not None:  # follow its cells
                 heir = int(np.bincount(groups.codes[selection.mask]).argmax())
                 selection = Selection(f"Cluster {groups.names[heir]}", groups.codes == heir, heir)
-        shown = Partition(pipeline, kept, clusters, (*pcs.notes, *groups.notes))
+        shown = Partition(pipeline, kept, clusters, (*pcs.notes, *groups.notes), options)
         self.param.update(shown=shown, pinned=pinned, selection=selection, pointed_at=None)
         self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
 
     def _come_to_rest(self, shown: Partition) -> None:
-        if shown is not self.shown or not self._on_screen:
+        if shown is not self.shown or not self.on_screen:
             return
         self.at_rest = shown
         settings = shown.pipeline.settings
@@ -247,7 +296,7 @@ class Session(param.Parameterized):
         self.param.watch(lambda *_: action(), list(names))
 
     def watch_after_map(self, action: Callable[[], None], *names: str) -> None:
-        """For widgets: sent together with the map, their redrawing would delay it."""
+        """For widgets. Sent with the map, their redrawing would delay it; and they miss changes while they load."""
         due = False
 
         def act() -> None:
@@ -257,17 +306,19 @@ class Session(param.Parameterized):
 
         def changed() -> None:
             nonlocal due
-            if not due:
+            if self.on_screen and not due:
                 due = True
                 self.dispatch(act, _MAP_SECONDS)
 
-        self.watch(changed, *names)
+        self.watch(changed, "on_screen", *names)
 
 
 def describe(pipeline: Pipeline) -> str:
     """The settings that tell one partition from another, in a few words."""
     settings = pipeline.settings
     options, defaults = settings.options(), Settings.of(pipeline.data, method=settings.method.name).options()
+    if labels := settings.reuse.reuse_labels:
+        return f"{labels}, from the file"
     words = [settings.method.label]
     if "resolution" in options:
         words.append(f"resolution {options['resolution']:g}")
@@ -280,8 +331,13 @@ def describe(pipeline: Pipeline) -> str:
         "clusters",
         "neighbors",
         "layout",
+        "reuse_map",
         *settings.layout.settings(),
         *settings.markers.settings(),
     }
-    changed = [name for name, value in options.items() if name not in said and value != defaults.get(name)]
+    changed = [
+        name
+        for name, value in options.items()
+        if name not in said and value != defaults.get(name, OPTIONS[name].default)
+    ]
     return ", ".join(words + [OPTIONS[name].phrase(options[name]) for name in changed])

@@ -22,6 +22,7 @@ class ClusterList:
 
     def _refresh(self) -> None:
         if (shown := self._session.shown) is None:
+            self._table.show([], [])
             return
         groups, colours = shown.clusters.groups, shown.clusters.colours
         rows = [

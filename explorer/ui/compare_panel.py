@@ -35,6 +35,7 @@ class ComparePanel(Tab):
             self.session.pin(None if choice == _PRESENT else choice[1])
 
     def update(self, shown: Partition) -> None:
+        self.reveal()
         a, b = self.session.pinned, shown.clusters
         choices = {f"Pinned: {a.title}": _KEPT} if a else {}
         choices |= {"Nothing": _NOTHING, "The present clusters": _PRESENT}

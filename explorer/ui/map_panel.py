@@ -12,8 +12,8 @@ from explorer.state.colours import Coloured
 from explorer.state.painting import Measure, Painting, colourings, painting
 from explorer.state.session import Partition, Session
 from explorer.ui import raster, widgets
-from explorer.ui.controls import control
 from explorer.ui.dispatch import on
+from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
 from explorer.ui.parts import Legend, Text, column, number, percent, row
 from explorer.ui.theme import theme
@@ -36,8 +36,6 @@ class MapPanel:
         self._b = MapView("map", self._describe, self._tap, self._lasso)
         on(self._b.plot, events.RangesUpdate, self._look_at)
         self._a: MapView | None = None
-        self._layout = control(session, "layout")
-        self._layout.set(session.settings.layout.name)
         self._colour = widgets.select(
             "Colour by", "What the cells' colours show.", {"Clusters": _CLUSTERS}, self._colour_by
         )
@@ -58,21 +56,20 @@ class MapPanel:
         self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
         whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(
-            row(self._layout.view, self._colour.view, self._gene.view, self._pin),
+            row(*Form(session, ["layout"]).views, self._colour.view, self._gene.view, self._pin),
             self._maps,
             self._legend,
             row(self._tool.view, whole, self._selected, self._clear, height=44),
             styles={"padding": "4px 12px 0", "flex": "1 1 0", "min-width": "480px"},
         )
-        session.watch(self._list_choices, "data")
+        session.watch_after_map(self._list_choices, "data")
         session.watch(self._split, "pinned")
         session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
-        session.watch_after_map(lambda: self._layout.set(session.settings.layout.name), "settings")
-        session.watch(self._set_widgets, "data", "colour_by")
+        session.watch_after_map(self._set_widgets, "colour_by")
         session.watch(self._warm_up, "activity", "at_rest")
-        self._warm = False
+        self._warm, self._choices = False, {"Clusters": _CLUSTERS}
 
     # What the user does
 
@@ -147,10 +144,15 @@ class MapPanel:
     def _list_choices(self) -> None:
         if data := self._session.data:
             self._gene.set(None, options=sorted(data.genes))
+            self._choices = colourings(data)
+            self._set_widgets()
 
     def _refresh(self) -> None:
         session = self._session
-        if (shown := session.shown) is None:
+        if (shown := session.shown) is None:  # nothing of other data may stay
+            self._picks = self._painting = None
+            self._painting_key = self._picks_key = self._legend.object = ""
+            self._b.clear()
             return
         kind, name = session.colour_by
         if kind == "clusters":
@@ -171,9 +173,10 @@ class MapPanel:
     def _set_widgets(self) -> None:
         session = self._session
         kind, name = session.colour_by
-        choices = colourings(session.data) if session.data else {"Clusters": _CLUSTERS}
+        choices = self._choices
         self._colour.set(
-            session.colour_by, options=choices | ({f"Gene {name}": (kind, name)} if kind == "gene" else {})
+            session.colour_by if kind == "gene" or session.colour_by in choices.values() else _CLUSTERS,
+            options=choices | ({f"Gene {name}": (kind, name)} if kind == "gene" else {}),
         )
         self._gene.set(name if kind == "gene" else None)
 

@@ -109,6 +109,12 @@ class MapView:
     def show_whole(self) -> None:
         self._tell(home=self._paint.tags[0]["home"] + 1)
 
+    def clear(self) -> None:
+        if self._picks:
+            self._picks, self._labelled, self.caption.text = None, (None, None), ""
+            for source in (self._spots, self._paint, self._labels):
+                source.data = {key: [] for key in source.data}
+
     def draw(self, picks: Picks, painting: Painting, named: Coloured, lit: np.ndarray | None, theme: Theme) -> None:
         """Paint the picked cells, grey but for those `lit`, and write the names of the `named` groups."""
         if picks is not self._picks:

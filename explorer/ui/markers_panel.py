@@ -9,13 +9,12 @@ import numpy as np
 
 from explorer.core.errors import Refusal
 from explorer.core.markers.scores import Scores
-from explorer.core.preprocess.qc import ribosomal
-from explorer.engine.settings import OPTIONS
+from explorer.core.preprocess.gene_sets import ribosomal
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
 from explorer.state.session import Partition, Session
 from explorer.ui import widgets
-from explorer.ui.controls import control
+from explorer.ui.form import Form
 from explorer.ui.gene_plots import HINTS, GenePlots
 from explorer.ui.marker_table import MarkerTable
 from explorer.ui.parts import Text, column, row
@@ -85,7 +84,8 @@ class MarkersPanel(Tab):
         )
         self._table = MarkerTable(self._paint, self.refresh)
         self._plots: GenePlots | None = None
-        self._more, self._fields = column(sizing_mode="stretch_width", visible=False), dict[str, Any]()
+        self._more = column(sizing_mode="stretch_width", visible=False)
+        self._tests = widgets.checkbox("Show p-values", "Wilcoxon and Kruskal-Wallis tests.", again)
         options = widgets.button(
             "Options",
             "P-values, blocking by sample and a least fold change.",
@@ -109,33 +109,12 @@ class MarkersPanel(Tab):
         self._table.view.chosen = name if kind == "gene" else None
 
     def _toggle_options(self) -> None:
-        session, block = self.session, OPTIONS["block"]
-        if not self._fields:
-            self._fields = {
-                "tests": widgets.checkbox(
-                    "Show p-values", "Wilcoxon and Kruskal-Wallis tests.", lambda _: self.refresh()
-                ),
-                "block": widgets.select(
-                    block.label,
-                    block.help,
-                    {"All cells together": ""},
-                    lambda name: session.update(block=name or None),
-                ),
-                "lfc": control(session, "lfc"),
-            }
-            self._more.objects = [
-                self._fields["tests"].view,
-                row(self._fields["block"].view, self._fields["lfc"].view, styles={"gap": "16px"}),
-            ]
+        if not self._more.objects:
+            scoring = Form(self.session, ["block", "lfc"])
+            self._more.objects = [self._tests.view, row(*scoring.views, styles={"gap": "16px"})]
         self._more.visible = not self._more.visible
-        self.refresh()
 
     def update(self, shown: Partition) -> None:
-        if self._fields:
-            scoring = shown.pipeline.settings.markers
-            blocks = {"All cells together": ""} | {f"Each {name}": name for name in shown.pipeline.data.categories}
-            self._fields["block"].set(scoring.block or "", options=blocks)
-            self._fields["lfc"].set(scoring.lfc)
         try:
             query = MarkerQuery.of(shown, self.session.selection)
             self._list_opponents(query)
@@ -163,11 +142,7 @@ class MarkersPanel(Tab):
             top = query.shown.pipeline.top_markers(query.groups)
             self.compute((top,), lambda table: self._plot_each_clusters_best(query, table))
             return
-        tests = (
-            query.p_values(against)
-            if self._fields and self._fields["tests"].value and self._kind.value == "Table"
-            else ()
-        )
+        tests = query.p_values(against) if self._tests.value and self._kind.value == "Table" else ()
         self.compute(
             (query.scores(against), *tests),
             lambda scores, *p: self._show(

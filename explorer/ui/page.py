@@ -1,17 +1,14 @@
 """The whole screen of one browser tab."""
 
 import ipaddress
-from collections.abc import Callable
 from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
 from panel.util import edit_readonly
 
-from explorer.core.errors import Refusal
 from explorer.engine.jobs import shared_engine
-from explorer.engine.stage import Stage
-from explorer.io.dataset import Dataset
+from explorer.state.opening import Opening
 from explorer.state.session import Session
 from explorer.ui import theme, widgets
 from explorer.ui.cluster_list import ClusterList
@@ -22,6 +19,7 @@ from explorer.ui.parts import Text, column, row
 from explorer.ui.side_panel import SidePanel
 
 TITLE = "Cluster Microscope"
+_ON_HEADER = {"color": "#fff", "borderColor": "#fff8"}
 _PAGE_STYLE = {
     "& .MuiToolbar-root": {"minHeight": "46px !important", "maxHeight": "46px"},
     "& .MuiAppBar-root": {"background": theme.HEADER, "boxShadow": "none", "color": "#fff"},
@@ -29,7 +27,7 @@ _PAGE_STYLE = {
 }
 
 
-def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) -> Any:
+def build_page(opening: Opening, options: dict[str, Any]) -> Any:
     """Call this once for each tab, while its document is the current one."""
     document = pn.state.curdoc
     if not is_local(document):
@@ -44,7 +42,8 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
         Controls(session).view, ClusterList(session).view, sizing_mode="stretch_height", width=264,
         styles={"border-right": "1px solid var(--mui-palette-divider)", "flex": "0 0 auto"},
     )  # fmt: skip
-    header = row(*_Status(session).parts, side.room.view, styles={"gap": "12px", "padding": "0 12px 0 24px"})
+    open_data = widgets.button("Open data", "Open your own files.", side.show_files, sx=_ON_HEADER)
+    header = row(*_Status(session).parts, open_data, side.room.view, styles={"gap": "12px", "padding": "0 12px 0 24px"})
     panes = {"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"}
     main = row(left, maps.view, side.view, sizing_mode="stretch_both", styles=panes)
     page = mui.Page(
@@ -54,13 +53,10 @@ def build_page(source: Callable[[], Stage[Dataset]], options: dict[str, Any]) ->
     with edit_readonly(page):
         page.busy = False
     pn.state.onload(lambda: send_at_once(document))
-    pn.state.onload(lambda: session.dispatch(session.appear, 0.3))
+    pn.state.onload(lambda: session.dispatch(session.appear, 0.2))
     session.dark = page.dark_theme
     page.param.watch(lambda _: soon(lambda: session.param.update(dark=page.dark_theme)), "dark_theme")
-    try:
-        session.open(source())
-    except Refusal as refusal:
-        session.complain(str(refusal))
+    session.open(opening)
     return page
 
 
@@ -78,14 +74,13 @@ class _Status:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        white = {"color": "#fff", "borderColor": "#fff8"}
         self._name, self._stage = Text("status"), Text("status", sizing_mode=None, css_classes=["activity"])
         self._bar = mui.LinearProgress(width=120, margin=0, color="warning", visible=False)
         self._cancel = widgets.button(
-            "Cancel", "Stop computing and keep what is shown.", session.cancel, sx=white, visible=False
+            "Cancel", "Stop computing and keep what is shown.", session.cancel, sx=_ON_HEADER, visible=False
         )
         self._resume = widgets.button(
-            "Resume", "Go on with what was cancelled.", session.resume, sx=white, visible=False
+            "Resume", "Go on with what was cancelled.", session.resume, sx=_ON_HEADER, visible=False
         )
         self.parts = self._name, self._stage, self._bar, self._cancel, self._resume
         session.watch(self._tell_activity, "activity", "stopped")

@@ -20,16 +20,16 @@ def asset(name: str) -> str:
     return (ASSETS / name).read_text(encoding="utf-8")
 
 
-_STYLE = asset("parts.css")
+STYLE = asset("parts.css")
 pn.config.respect_explicit_sizing = True
 
 
 class Text(JSComponent):
     text = param.String()
-    kind = param.Selector(objects=["plain", "hint", "heading", "caption", "status", "note", "problem"])
+    kind = param.Selector(objects=["plain", "notes", "hint", "heading", "caption", "status", "note", "problem"])
 
     _esm = asset("text.js")
-    _stylesheets: ClassVar = [_STYLE]
+    _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, kind: str, text: str = "", **layout: Any) -> None:
         super().__init__(kind=kind, text=text, **{"sizing_mode": "stretch_width", "margin": 0} | layout)
@@ -43,7 +43,7 @@ class Table(JSComponent):
     pointing = param.Boolean()
 
     _esm = asset("table.js")
-    _stylesheets: ClassVar = [_STYLE]
+    _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, label: str, **actions: Callable[[Any], None]) -> None:
         """Actions are `choose`, `point` and `sort`; each gets a key."""
@@ -67,11 +67,14 @@ class Table(JSComponent):
 
 class Legend(pn.pane.HTML):
     def __init__(self, **layout: Any) -> None:
-        super().__init__("", stylesheets=[_STYLE], sizing_mode="stretch_width", margin=0, disable_math=True, **layout)
+        super().__init__("", stylesheets=[STYLE], sizing_mode="stretch_width", margin=0, disable_math=True, **layout)
 
     def show_groups(self, groups: Coloured) -> None:
         entries = list(zip(groups.groups.names, groups.colours, strict=True))
         self._show([_swatch(colour, name) for name, colour in entries[: len(PALETTE)]])
+
+    def show_colours(self, meanings: dict[str, str]) -> None:
+        self._show([_swatch(colour, meaning) for colour, meaning in meanings.items()])
 
     def show_scale(
         self,

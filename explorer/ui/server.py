@@ -3,15 +3,17 @@
 import asyncio
 import socket
 import threading
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
 
 from panel.io.server import get_server
 
 from explorer.core.errors import Refusal
-from explorer.engine.settings import Settings
-from explorer.engine.stage import Stage
-from explorer.io.dataset import Dataset
+from explorer.engine.jobs import shared_engine
+from explorer.engine.reading import Inputs, reading
+from explorer.engine.settings import split_options
+from explorer.state.opening import Opening
 from explorer.ui.page import TITLE, build_page
 
 _LOOPBACK = "127.0.0.1"
@@ -20,8 +22,11 @@ _LOOPBACK = "127.0.0.1"
 class Dashboard:
     """A running dashboard. In a notebook it displays itself."""
 
-    def __init__(self, source: Stage[Dataset], options: dict[str, Any], port: int = 0) -> None:
-        Settings.of(**options)  # refuse bad options here, not in the browser
+    def __init__(self, inputs: Inputs, options: dict[str, Any], port: int = 0) -> None:
+        choices, options = split_options(options)
+        source = reading(inputs, choices)  # refuses a wrong path here, not in the browser
+        # An AnnData is read now, since the caller may go on to change it.
+        opening = Opening(inputs, choices, read=shared_engine().get(source) if isinstance(inputs, Mapping) else None)
         port = port or _free_port()
         self.url = f"http://localhost:{port}/"
         started = Future[Any]()
@@ -29,7 +34,7 @@ class Dashboard:
         async def serve() -> None:
             try:
                 server = get_server(
-                    lambda: build_page(lambda: source, options), port=port, address=_LOOPBACK, title=TITLE,
+                    lambda: build_page(opening, options), port=port, address=_LOOPBACK, title=TITLE,
                     websocket_origin=[f"localhost:{port}", f"{_LOOPBACK}:{port}"],
                 )  # fmt: skip
                 server.start()

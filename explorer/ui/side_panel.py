@@ -5,10 +5,11 @@ import panel_material_ui as mui
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.compare_panel import ComparePanel
-from explorer.ui.data_panel import DataPanel
+from explorer.ui.data.panel import DataPanel
 from explorer.ui.dispatch import soon
 from explorer.ui.markers_panel import MarkersPanel
 from explorer.ui.parts import column
+from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
 from explorer.ui.tab import Tab
 
@@ -16,10 +17,11 @@ _TABS: dict[str, type[Tab]] = {
     "Markers": MarkersPanel,
     "Silhouette": SilhouettePanel,
     "Compare": ComparePanel,
+    "Samples": SamplesPanel,
     "Data": DataPanel,
 }
 _WIDTHS = {"Map": "0", "Both": "clamp(400px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
-_BESIDE_TWO_MAPS = "clamp(350px, 100vw - 1320px, 720px)"
+_BESIDE_TWO_MAPS = "clamp(356px, 100vw - 1320px, 720px)"
 
 
 class SidePanel:
@@ -31,7 +33,8 @@ class SidePanel:
                 "textTransform": "none",
                 "minHeight": 38,
                 "minWidth": 0,
-                "px": "12px",
+                "px": "9px",
+                "letterSpacing": 0,
                 "fontSize": 14,
             },
         }
@@ -48,7 +51,21 @@ class SidePanel:
         self._resize()
         self._had_pin = False
         session.watch(self._follow_pin, "pinned")
+        session.watch_after_map(self._offer_files, "problem")
         session.watch(lambda: None if self._tabs else self._open(), "at_rest")
+
+    def show_files(self) -> None:
+        self._menu.active = list(_TABS).index("Data")
+        if self.room.value == "Map":
+            self.room.set("Both")
+        self._open()
+        if isinstance(data := self._tabs["Data"], DataPanel):
+            data.show_files()
+
+    def _offer_files(self) -> None:
+        """With nothing open, the way out is under Data."""
+        if self._session.problem and self._session.data is None:
+            self.show_files()
 
     def _follow_pin(self) -> None:
         if self._session.pinned and not self._had_pin:

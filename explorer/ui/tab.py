@@ -17,7 +17,8 @@ class Tab:
         self._open = False
         self._message, self.body = Text("note"), column()
         self.view = column(self._message, self.body, styles={"padding": "6px 12px 8px"})
-        session.watch(self.refresh, *self.follows)
+        if self.follows:
+            session.watch(self.refresh, *self.follows)
 
     def set_open(self, is_open: bool) -> None:
         self._open = self.view.visible = is_open
@@ -28,6 +29,8 @@ class Tab:
         shown = self.session.shown
         if self._open and shown and shown is self.session.at_rest:
             self.update(shown)
+        elif shown is None:  # nothing of other data may stay
+            self.say("")
 
     def update(self, shown: Partition) -> None:
         raise NotImplementedError
@@ -36,13 +39,16 @@ class Tab:
         """Draw the stages' results when they come. Until then the old ones stay, dimmed."""
 
         def done(*results: Any) -> None:
-            self._message.text = ""
-            self.body.visible = True
-            self._dim(False)
+            self.reveal()
             draw(*results)
 
         self.slot.want(stages, done, self.say)
         self._dim(self.slot.busy)
+
+    def reveal(self) -> None:
+        self._message.text = ""
+        self.body.visible = True
+        self._dim(False)
 
     def say(self, message: str) -> None:
         self.slot.drop()

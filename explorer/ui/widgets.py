@@ -59,13 +59,23 @@ def select(label: str, tip: str, options: dict[str, Any], action: Callable[[Any]
     return Field(mui.Select(label=label, description=tip, options=options, size="small", **layout), action)
 
 
-def switch(label: str, options: Sequence[str], action: Callable[[Any], None], light: bool = False) -> Field:
-    """One of a few words. A `light` one is for a dark ground."""
+def several(label: str, tip: str, action: Callable[[Any], None]) -> Field:
+    """Any number of some words."""
+    layout = {"margin": (8, 0, 2, 0), "sizing_mode": "stretch_width"}
+    style = {"& .MuiSelect-select": {"py": "3px", "minHeight": "24px !important"}, "& .MuiChip-root": {"height": 22}}
+    hint = [".MuiInputLabel-root[data-shrink=false] { top: -12px; }"]
+    return Field(mui.MultiChoice(label=label, description=tip, sx=style, stylesheets=hint, **layout), action)
+
+
+def switch(
+    label: str, options: Sequence[str], action: Callable[[Any], None], light: bool = False, room: int = 9
+) -> Field:
+    """One of a few words. A `light` one is for a dark ground; `room` is the pixels beside each word."""
     colours = (
         {"color": "#fff !important", "borderColor": "#fff6", "&.Mui-selected": {"background": "#fff3"}} if light else {}
     )
     style = {
-        "& .MuiToggleButton-root": {"textTransform": "none", "height": 26, "px": "9px", "whiteSpace": "nowrap"}
+        "& .MuiToggleButton-root": {"textTransform": "none", "height": 26, "px": f"{room}px", "whiteSpace": "nowrap"}
         | colours
     }
     hide_label = [".MuiFormLabel-root { position: absolute !important; clip-path: inset(50%); }"]
@@ -128,7 +138,7 @@ class Dial:
             label=f"{declared.label}, typed", variant="standard", size="small", width=56, margin=0, sx=self._BOX,
             styles={"position": "absolute", "right": "0", "top": "-2px"},
         )  # fmt: skip
-        self._box = Field(box, lambda text: action(_as_number(text)))
+        self._box = Field(box, lambda text: action(as_number(text)))
         self.view = pn.Column(
             slider, box, sizing_mode="stretch_width", margin=(6, 0, 0, 0), styles={"position": "relative"}
         )
@@ -142,7 +152,7 @@ class Dial:
         self._slider.set(self._stops[np.abs(np.subtract(self._stops, wanted)).argmin()], **more)
 
 
-def _as_number(text: str) -> float | str:
+def as_number(text: str) -> float | str:
     """Text that is no number is passed on, for the setting to refuse in its own words."""
     try:
         value = float(text.replace(",", "."))

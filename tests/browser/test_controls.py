@@ -55,6 +55,8 @@ def test_more_settings(sample):
     sample.press("More settings")
     sample.choose("Edge weights", "Rank")
     sample.type("Principal components, typed", 10)
+    sample.tab("Data")
+    sample.press("QC")
     sample.page.get_by_label("Filter cells").uncheck()
     shows(sample, weights="rank", pcs=10, qc=False)
     sample.choose("Objective", "CPM (leidenalg)")

@@ -33,7 +33,7 @@ def test_opponents_blocks_and_p_values(planted):
     planted.page.get_by_label("Show p-values").check()
     planted.sees("These p-values overstate")
     planted.until(lambda: float(planted.column("Marker genes", 4)[0]) < 1e-20)
-    planted.choose("Compare within", "Each <i>donor")
+    planted.choose("Compare within", "<i>donor")
     planted.sees("Confounded: it shares no <i>donor with cluster 3")
     planted.choose("Against", "The nearest")
     planted.sees("Markers of cluster 1 against cluster")

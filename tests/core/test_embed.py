@@ -34,7 +34,7 @@ def kept_and_purity(points, xy, labels):
 @pytest.fixture(scope="module")
 def blood():
     engine = Engine(Cache(None))
-    pipeline = Pipeline(engine.get(reading(SAMPLE)), Settings.of())
+    pipeline = Pipeline(engine.get(reading([SAMPLE])), Settings.of())
     return engine.get(pipeline.components).scores, engine.get(pipeline.clusters).codes
 
 

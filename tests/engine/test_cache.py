@@ -60,7 +60,7 @@ def test_memory_is_limited_and_what_it_holds_is_read_only():
 
 def test_a_new_resolution_computes_the_partition_and_nothing_above_it(three_types_file):
     engine = Engine(Cache(None))
-    data = engine.get(reading(three_types_file))
+    data = engine.get(reading([three_types_file]))
     first, second = (Pipeline(data, Settings.of(resolution=resolution)) for resolution in (0.5, 2))
     engine.get(first.clusters)
     request = engine.submit(second.clusters)
@@ -73,4 +73,4 @@ def test_a_changed_file_is_read_again(three_types, tmp_path):
     engine, path = Engine(Cache(DiskCache(tmp_path / "cache", 100 * MB))), tmp_path / "data.h5ad"
     for cells in (100, 50):
         three_types[:cells].copy().write_h5ad(path)
-        assert len(engine.get(reading(path)).cells) == cells
+        assert len(engine.get(reading([path])).cells) == cells

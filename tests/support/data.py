@@ -11,7 +11,7 @@ from explorer.core.graph.snn import NeighborGraph
 from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import index_genes
 from explorer.core.matrix import Matrix
-from explorer.core.preprocess.normalize import Expression
+from explorer.core.preprocess.normalize import Expression, Normalization
 
 seeds = st.integers(0, 2**31)
 
@@ -27,6 +27,15 @@ def planted(sizes, genes=300, seed=0):
     )
     names = [f"G{g}" if g < genes - 5 else f"MT-{g}" for g in range(genes)]
     return AnnData(sparse.csr_matrix(counts, dtype=np.float32), obs=obs, var=pd.DataFrame(index=names))
+
+
+def two_batches(sizes=(120, 100, 80), seed=0):
+    """Planted types, each half in a batch that has genes G200 to G259 four times as high."""
+    data, rng = planted(sizes, seed=seed), np.random.default_rng(seed + 1)
+    counts, second = data.X.toarray(), np.arange(data.n_obs) % 2 == 1
+    counts[second, 200:260] += rng.poisson(4, (second.sum(), 60))
+    data.X, data.obs["run"] = sparse.csr_matrix(counts), pd.Categorical(np.where(second, "b", "a"))
+    return data
 
 
 def blobs(cells, groups, dimensions=10, apart=4.0, seed=0):
@@ -53,6 +62,11 @@ def grouping(labels):
 def logged(values):
     """Values that are logs already, as the kernels take them."""
     return Expression(Matrix.of(values), np.arange(values.shape[0]), np.zeros(values.shape[0]))
+
+
+def normalized(counts, method="library"):
+    totals = np.asarray(counts.sum(axis=1), float).ravel()
+    return Normalization(method).run(Matrix.of(counts), np.arange(len(totals)), totals)
 
 
 def indexed(values):

@@ -43,8 +43,8 @@ def serving(*command, **environment):
         finally:
             for part in (*psutil.Process(process.pid).children(recursive=True), process):
                 part.kill()
-            said = process.stdout.read()
-    assert "Traceback" not in said, said
+            print(said := process.stdout.read())
+    assert "Traceback" not in said
 
 
 class Screen:

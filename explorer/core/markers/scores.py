@@ -36,7 +36,9 @@ class MarkerScoring(Step):
         str,
         None,
         "Compare within",
-        "An annotation, such as the sample: cells are compared only with others of the same one.",
+        "An annotation, such as the sample: cells are compared only with others of the same one. By default the batch.",
+        among="categories",
+        unset="All cells together",
     )
     lfc: float = setting(
         float,

@@ -1,16 +1,19 @@
 """Log-normalised expression, computed from the counts as it is needed and never stored whole."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
+from explorer.core.declare import Step, setting
 from explorer.core.matrix import Matrix
 from explorer.core.parallel import each, kernel, spans
 
 R = TypeVar("R")
 
+NATURAL = float(np.log(2))
 _TABLE = 24  # nearly all counts are smaller, so a cell needs few logarithms
 
 
@@ -21,14 +24,31 @@ class Rows(NamedTuple):
     indices: np.ndarray
     values: np.ndarray
 
+    @classmethod
+    def of(cls, rows: sparse.csr_matrix) -> "Rows":
+        kind = np.uint16 if rows.shape[1] <= 2**16 else np.uint32
+        return cls(rows.indptr.astype(np.uint64), rows.indices.astype(kind), rows.data.astype(np.float32, copy=False))
+
+    def to_scipy(self, genes: int) -> sparse.csr_matrix:
+        parts = self.values, self.indices.astype(np.int32), self.indptr.astype(np.int32)
+        return sparse.csr_matrix(parts, (len(self.indptr) - 1, genes))
+
+    def sums(self, genes: int) -> np.ndarray:
+        """Each gene's sum, and its sum of squares."""
+        sums = np.zeros((genes, 2))
+        _add_moments(self.indices, self.values, sums)
+        return sums
+
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    """The value of a count x is log2(1 + x * scale). A scale of 0 passes values that are logs already."""
+    """The value of a count x is unit * log2(1 + x * scale). A scale of 0 passes values that are logs already."""
 
     matrix: Matrix = field(metadata={"shared": True})
     rows: np.ndarray  # the cells in use, as rows of the matrix
     scale: np.ndarray  # one per cell in use
+    unit: float = 1.0  # or NATURAL
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self.rows.setflags(write=False)
@@ -41,6 +61,12 @@ class Expression:
     @property
     def genes(self) -> int:
         return self.matrix.genes
+
+    def take(self, cells: np.ndarray) -> "Expression":
+        return replace(self, rows=self.rows[cells], scale=self.scale[cells])
+
+    def unlogged(self, values: np.ndarray) -> np.ndarray:
+        return np.expm1(values * np.float32(NATURAL / self.unit))
 
     def chunks(self) -> list[slice]:
         return spans(self.cells, self.matrix.chunk_rows)
@@ -63,6 +89,7 @@ class Expression:
             matrix.data,
             rows,
             self.scale[span],
+            self.unit,
             column,
             np.zeros(_TABLE, np.float32),
             *out,
@@ -74,14 +101,52 @@ class Expression:
         return each(lambda span: work(self.read(span, genes)), self.chunks(), progress=True)
 
 
-def log_normalize(matrix: Matrix, rows: np.ndarray, totals: np.ndarray) -> Expression:
-    """scuttle's logNormCounts: size factors are the cells' totals, scaled to a mean of 1."""
-    return Expression(matrix, rows, totals[rows].mean() / totals[rows])
+def mean_and_variance(sums: Iterable[np.ndarray], cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of each gene, from the `Rows.sums` of all cells."""
+    total, squares = np.transpose(sum(sums))
+    return total / cells, np.maximum(squares - total * total / cells, 0) / max(cells - 1, 1)
+
+
+@dataclass(frozen=True)
+class Normalization(Step):
+    name = "normalization"
+    label = "Normalising"
+    citation = "Lun, Bach and Marioni 2016, Genome Biology 17:75"
+
+    normalization: str = setting(
+        str, "library", "Normalisation", "How the cells' different depths are evened out before the log is taken.",
+        choices={
+            "library": "Library size (scuttle)",
+            "median": "Median total (scanpy)",
+            "seurat": "LogNormalize (Seurat)",
+            "pooled": "Pooled size factors (scran)",
+        },
+    )  # fmt: skip
+
+    def run(self, matrix: Matrix, rows: np.ndarray, sizes: np.ndarray) -> Expression:
+        """`sizes` are the totals of the cells in use or, for "pooled", their size factors."""
+        if self.normalization in ("library", "pooled"):
+            return Expression(matrix, rows, sizes.mean() / sizes)
+        return Expression(matrix, rows, (np.median(sizes) if self.normalization == "median" else 1e4) / sizes, NATURAL)
+
+
+def already_normalized(matrix: Matrix, rows: np.ndarray, values: str) -> Expression:
+    """Only the log is taken, if it has not been. Logs of an unknown base are taken for natural ones."""
+    needs_log = values in ("per_million", "normalized")
+    return Expression(matrix, rows, np.full(len(rows), float(needs_log)), NATURAL if values == "lognorm" else 1.0)
+
+
+@kernel
+def _add_moments(genes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for e in range(len(genes)):
+        value = np.float64(values[e])
+        sums[genes[e], 0] += value
+        sums[genes[e], 1] += value * value
 
 
 @kernel
 def _log_rows(
-    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, rows: np.ndarray, scale: np.ndarray,
+    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, rows: np.ndarray, scale: np.ndarray, unit: float,
     column: np.ndarray, table: np.ndarray, out_indptr: np.ndarray, out_indices: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
     used = np.uint64(0)
@@ -95,7 +160,7 @@ def _log_rows(
         if scale[i] == 0:
             continue
         for small in range(1, _TABLE):
-            table[small] = np.log2(1 + small * scale[i])
+            table[small] = unit * np.log2(1 + small * scale[i])
         for e in range(start, used):
             count = np.uint32(min(out[e], np.float32(_TABLE - 1)))
-            out[e] = table[count] if np.float32(count) == out[e] else np.log2(1 + out[e] * scale[i])
+            out[e] = table[count] if np.float32(count) == out[e] else unit * np.log2(1 + out[e] * scale[i])

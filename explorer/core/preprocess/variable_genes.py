@@ -1,4 +1,4 @@
-"""Genes that vary more than others of their abundance, after scran's modelGeneVar."""
+"""Genes that vary more than others of their abundance."""
 
 from dataclasses import dataclass
 
@@ -6,41 +6,26 @@ import numpy as np
 
 from explorer.core.declare import Step, setting
 from explorer.core.errors import Refusal
-from explorer.core.parallel import kernel
-from explorer.core.preprocess.normalize import Expression, Rows
+from explorer.core.grouping import Grouping
+from explorer.core.markers.gene_index import GeneIndex
+from explorer.core.parallel import each
+from explorer.core.preprocess.normalize import Expression, mean_and_variance
+from explorer.core.preprocess.trend import MIN_FITTED, lowess, variance_trend
 
-_MIN_MEAN = 0.1
-_MIN_FITTED = 20  # genes; fewer cannot show a trend
-_SPAN = 0.3
-_ANCHORS = 100
+_FULL_SAMPLE = 100  # cells; smaller samples count for less
+_LEAST_BIOLOGICAL_CV2 = 0.25
+_GINI_SPAN, _GINI_CELLS = 0.9, 3
 
 
 @dataclass(frozen=True, eq=False)
-class GeneVariance:
-    mean: np.ndarray
-    total: np.ndarray
-    technical: np.ndarray
+class GeneScores:
+    """Each gene's variation against its abundance. NaN is the score of a gene that cannot be chosen."""
 
-
-def model_variance(expression: Expression) -> GeneVariance:
-    def add_up(rows: Rows) -> np.ndarray:
-        sums = np.zeros((expression.genes, 2))
-        _add_moments(rows.indices, rows.values, sums)
-        return sums
-
-    cells = expression.cells
-    sums, squares = sum(expression.each(add_up), np.zeros((expression.genes, 2))).T
-    mean = sums / cells
-    total = np.maximum(squares - sums * mean, 0) / (cells - 1)
-    return GeneVariance(mean, total, _trend(mean, total))
-
-
-@kernel
-def _add_moments(genes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
-    for e in range(len(genes)):
-        value = np.float64(values[e])
-        sums[genes[e], 0] += value
-        sums[genes[e], 1] += value * value
+    abundance: np.ndarray
+    variation: np.ndarray
+    expected: np.ndarray
+    score: np.ndarray
+    axes: tuple[str, str]  # what the first two are
 
 
 @dataclass(frozen=True)
@@ -49,85 +34,74 @@ class VariableGenes(Step):
     label = "Finding variable genes"
     citation = "Lun, McCarthy and Marioni 2016, F1000Research 5:2122"
 
+    variation: str = setting(
+        str, "trend", "Genes chosen by", "How variation is judged; the Gini index favours genes of rare cells.",
+        choices={"trend": "Variance trend (scran)", "cv2": "CV² (Brennecke)", "gini": "Gini index"},
+    )  # fmt: skip
     genes: int = setting(
         int, 2000, "Variable genes", "How many of the most variable genes the clustering looks at.",
         bounds=(10, 20_000), slider=(250, 6000, 250),
     )  # fmt: skip
 
-    def run(self, variance: GeneVariance) -> np.ndarray:
-        varying = np.flatnonzero(variance.total > 1e-8)
+    def run(self, scores: GeneScores, allowed: np.ndarray | bool = True) -> np.ndarray:
+        varying = np.flatnonzero(~np.isnan(scores.score) & allowed)
         if len(varying) < 3:
             raise Refusal(f"The data are too sparse to cluster: only {len(varying)} genes differ between cells.")
-        excess = (variance.total - variance.technical)[varying]
-        return np.sort(varying[np.argsort(-excess, kind="stable")[: self.genes]])
+        return np.sort(varying[np.argsort(-scores.score[varying], kind="stable")[: self.genes]])
 
 
-def _trend(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """The variance expected at each gene's mean: a parametric curve, corrected by LOWESS."""
-    fitted = (mean >= _MIN_MEAN) & (variance > 1e-8)
-    if len(np.unique(mean[fitted])) < _MIN_FITTED:
-        return np.zeros_like(mean)
-    order = np.argsort(mean[fitted], kind="stable")
-    x, y = mean[fitted][order], variance[fitted][order]
-    weights = _inverse_density(x)
-    curve = _fit_curve(x, y, weights, mean)
-    anchors, smooth = _lowess(x, np.log(y / curve[fitted][order]), weights)
-    shape = curve * np.exp(np.interp(mean, anchors, smooth))
-    return shape * _weighted_median(y / shape[fitted][order], weights)
+def gene_moments(expression: Expression) -> tuple[np.ndarray, np.ndarray]:
+    return mean_and_variance(expression.each(lambda rows: rows.sums(expression.genes)), expression.cells)
 
 
-def _inverse_density(x: np.ndarray) -> np.ndarray:
-    """Weights that let the few abundant genes count as much as the many scarce ones."""
-    spread = min(x.std(ddof=1), np.subtract(*np.percentile(x, [75, 25])) / 1.34) or x.std(ddof=1)
-    counts, edges = np.histogram(x, 512)
-    grid = (edges[1:] + edges[:-1]) / 2
-    density = np.exp(-0.5 * ((grid[:, None] - grid) / (0.9 * spread * len(x) ** -0.2)) ** 2) @ counts
-    weights = 1 / np.interp(x, grid, density)
-    return weights / weights.mean()
+def by_trend(expression: Expression, samples: Grouping | None = None) -> GeneScores:
+    """scran's modelGeneVar. Fitted within each sample, it passes over genes that only differ between them."""
+    parts = [expression.take(cells) for cells in samples.members() if len(cells) > 2] if samples else []
+    fits, weights = [], []
+    for part in parts or [expression]:
+        mean, variance = gene_moments(part)
+        fits.append((mean, variance, variance_trend(mean, variance)))
+        weights.append(min(part.cells, _FULL_SAMPLE))
+    mean, variance, expected = np.average(fits, axis=0, weights=weights)
+    score = np.where(variance > 1e-8, variance - expected, np.nan)
+    return GeneScores(mean, variance, expected, score, ("Mean log expression", "Variance"))
 
 
-def _fit_curve(x: np.ndarray, y: np.ndarray, weights: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Fit a m / (m^p + b), with a, b > 0 and p > 1."""
-    from scipy.optimize import least_squares
+def by_cv2(expression: Expression) -> GeneScores:
+    """Brennecke et al. 2013, Nature Methods 10:1093: ranked by the statistic of their test."""
+    from scipy.optimize import nnls
 
-    def curve(logs: np.ndarray, m: np.ndarray) -> np.ndarray:
-        a, b, p = np.exp(logs)
-        return a * m / (m ** (1 + p) + b)
-
-    def residuals(logs: np.ndarray) -> np.ndarray:
-        return np.sqrt(weights) * (curve(logs, x) - y)
-
-    low = slice(max(2, min(100, len(x) // 10)))
-    slope = x[low] @ y[low] / (x[low] @ x[low])
-    starts = [np.log([b * slope, b, p]) for b in 2.0 ** np.arange(-5, 6) for p in (0.01, 0.3, 1, 3)]
-    start = min(starts, key=lambda logs: np.square(residuals(logs)).sum())
-    bounds = ([-np.inf, -20, -20], [np.inf, 20, 3])
-    return curve(least_squares(residuals, start, bounds=bounds, ftol=1e-5, max_nfev=60).x, at)
-
-
-def _lowess(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Robust local lines through sorted points. A window holds a share of the weight, not of the points."""
-    anchors = np.linspace(x[0], x[-1], _ANCHORS)
-    offset = x - anchors[:, None]
-    near = np.empty_like(offset)
-    for row, distance in zip(near, np.abs(offset), strict=True):
-        order = np.argsort(distance, kind="stable")
-        reach = np.searchsorted(weights[order].cumsum(), _SPAN * weights.sum())
-        closeness = np.maximum(1 - (distance / (1.001 * distance[order[max(reach, 3)]] + 1e-12)) ** 3, 0)
-        row[:] = closeness * closeness * closeness * weights
-    by_offset, by_square = near * offset, near * offset * offset
-    robust = np.ones_like(x)
-    for _ in range(4):
-        total = near @ robust
-        centre, level = by_offset @ robust / total, near @ (robust * y) / total
-        spread = by_square @ robust / total - centre**2
-        slope = (by_offset @ (robust * y) / total - centre * level) / np.where(spread > 1e-10, spread, np.inf)
-        smooth = level - slope * centre
-        residual = np.abs(y - np.interp(x, anchors, smooth))
-        scaled = residual / (6 * _weighted_median(residual, weights) + 1e-12)
-        robust = np.maximum(1 - scaled**2, 1e-4) ** 2
-    return anchors, smooth
+    sums = expression.each(lambda rows: rows._replace(values=expression.unlogged(rows.values)).sums(expression.genes))
+    mean, variance = mean_and_variance(sums, expression.cells)
+    mean[variance <= 1e-12] = np.nan
+    cv2 = variance / mean**2
+    noisy = mean[cv2 > 0.3]
+    fitted = mean >= (np.quantile(noisy, 0.8) if len(noisy) else 0)
+    a0, a1 = 1.0, 1.0
+    for _ in range(20 * fitted.any()):  # a gamma regression of CV² on 1 / mean, by reweighted least squares
+        design = np.column_stack([np.ones(fitted.sum()), 1 / mean[fitted]])
+        expected = design @ (a0, a1)
+        a0, a1 = nnls(design / expected[:, None], cv2[fitted] / expected)[0]
+    score = cv2 / (a1 / mean + a0 + _LEAST_BIOLOGICAL_CV2 * (1 + a0))
+    return GeneScores(np.log10(mean), np.log10(cv2), np.log10(a0 + a1 / mean), score, ("log10 mean", "log10 CV²"))
 
 
-def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+def by_gini(expression: Expression, index: GeneIndex) -> GeneScores:
+    """GiniClust's index (Jiang et al. 2016, Genome Biology 17:144) of the normalised counts, less its trend."""
+    cells = expression.cells
+
+    def measure(gene: int) -> tuple[float, float]:
+        values = expression.unlogged(index.nonzero(gene)[1]).astype(np.float64)
+        if len(values) < _GINI_CELLS:
+            return np.nan, np.nan
+        ranks = np.arange(cells - len(values), cells) + 1  # the zeros come first
+        return np.log2(values[-1] + 0.1), (2 * ranks - cells - 1) @ values / (values.sum() * (cells - 1))
+
+    parts = each(lambda genes: [measure(g) for g in range(genes.start, genes.stop)], index.chunks(), progress=True)
+    highest, gini = np.concatenate(list(parts)).T.copy()
+    known = np.argsort(highest, kind="stable")[: np.count_nonzero(~np.isnan(highest))]
+    expected = np.zeros_like(gini)
+    if len(np.unique(highest[known])) >= MIN_FITTED:
+        expected = np.interp(highest, *lowess(highest[known], gini[known], np.ones(len(known)), _GINI_SPAN))
+    score = np.where(gini > 1e-6, gini - expected, np.nan)
+    return GeneScores(highest, gini, expected, score, ("log2 of the highest value", "Gini index"))

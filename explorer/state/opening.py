@@ -1,0 +1,80 @@
+"""What a tab was asked to open, and files on their way from the browser."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from natsort import natsorted
+
+from explorer.core import memory
+from explorer.core.errors import Refusal
+from explorer.engine.reading import Inputs, reading
+from explorer.engine.stage import Stage
+from explorer.io.archive import place_within
+from explorer.io.choices import Choices
+from explorer.io.dataset import Dataset
+from explorer.io.limits import MAX_FILES, MAX_UPLOAD
+
+
+class Upload:
+    """Files written to disk as their pieces arrive. They are deleted once nothing refers to them."""
+
+    def __init__(self, sizes: dict[str, int]) -> None:
+        total = sum(sizes.values())
+        if total > MAX_UPLOAD or len(sizes) > MAX_FILES:
+            raise Refusal(
+                f"That is {total / 2**30:.1f} GB in {len(sizes):,} files, and up to 2 GB can be dropped. Type its "
+                "path instead."
+            )
+        self._temporary = tempfile.TemporaryDirectory(dir=memory.scratch_space())
+        if total > shutil.disk_usage(self._temporary.name).free:
+            raise Refusal("The disk has no room for a copy of these files. Type their path instead.")
+        self._folder = Path(self._temporary.name, "dropped")
+        self._files = {name: place_within(self._folder, name) for name in sizes}
+        self._left = dict(sizes)
+        for file in self._files.values():
+            file.touch()
+
+    def write(self, name: str, piece: bytes) -> None:
+        if len(piece) > self._left[name]:
+            raise Refusal(f"{name} changed while it was sent. Drop it again.")
+        with self._files[name].open("ab") as file:
+            self._left[name] -= file.write(piece)
+
+    @property
+    def paths(self) -> list[Path]:
+        """What was dropped: files and folders."""
+        return natsorted(self._folder.iterdir())
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    inputs: Inputs
+    choices: Choices = field(default_factory=Choices)
+    uploads: tuple[Upload, ...] = ()  # that it needs
+    read: Dataset | None = None  # if it has been read already
+
+    def choosing(self, *uploads: Upload, **choices: Any) -> "Opening":
+        return Opening(self.inputs, replace(self.choices, **choices), (*self.uploads, *uploads))
+
+    @property
+    def title(self) -> str:
+        return ", ".join(Path(name).name for name in list(self.inputs)[:3])
+
+    def plan(self) -> Stage[Stage[Dataset]]:
+        """Even naming the stage takes a look through the folders, which must not hold up the screen."""
+
+        def look() -> Stage[Dataset]:
+            if (data := self.read) is not None:
+                return Stage(self.choices.label, lambda: data, settings=uuid4(), transient=True)
+            return reading(self.inputs, self.choices)
+
+        return Stage("Looking at the files", look, settings=uuid4(), transient=True)
+
+
+def typed_paths(text: str) -> list[str]:
+    """Several are divided by semicolons. Windows copies a path in quotes."""
+    return [path for part in text.split(";") if (path := part.strip().strip("\"'"))]

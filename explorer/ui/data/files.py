@@ -1,0 +1,118 @@
+"""Opening data, what was read, and the choices that can be overruled."""
+
+from functools import partial
+from typing import Any
+
+from explorer.core.errors import Refusal
+from explorer.io.choices import Choices
+from explorer.resources import SAMPLE
+from explorer.state.opening import Opening, Upload, typed_paths
+from explorer.state.session import Session
+from explorer.ui import widgets
+from explorer.ui.data.drop_zone import DropZone
+from explorer.ui.dispatch import soon
+from explorer.ui.form import Control, Form
+from explorer.ui.parts import Text, row
+from explorer.ui.tab import Tab
+
+_FORMATS = "10x folders and .h5, .h5ad, .loom, .zarr, Seurat or SCE .rds, tables, archives. Several become samples."
+
+
+class Files(Tab):
+    follows = ("data", "tried")
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        declared = Choices.settings()
+        self._controls = {
+            name: Control(setting, partial(self._overrule, name))
+            for name, setting in declared.items()
+            if name not in ("min_counts", "annotations")
+        }
+        least = declared["min_counts"]
+        self._least = widgets.text_input(
+            least.label, least.help, lambda text: self._overrule("min_counts", widgets.as_number(text))
+        )
+        self._notes, self._failed = Text("notes"), Text("note")
+        self._back = widgets.button("Back", "Return to the choices for the data that is open.", session.forget_tried)
+        self._unjoin = widgets.button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
+        sample = widgets.button(
+            "Sample", "Open the sample of blood cells.", partial(self._open_paths, [SAMPLE]), margin=(6, 0, 0, 0)
+        )
+        views = {name: control.view for name, control in self._controls.items()}
+        self.body.objects = [
+            row(
+                *self._path_box(
+                    "Path", "A file or folder on this computer; divide several by semicolons.", "Open", self._open_paths
+                ),
+                sample,
+            ),
+            DropZone(
+                "Drop files or folders here, or click to choose (up to 2 GB)", self._open_upload, session.complain
+            ),
+            Text("hint", _FORMATS),
+            _heading("What was read"),
+            self._notes,
+            _heading("Overrule"),
+            row(self._failed, self._back),
+            row(views["matrix"], views["values"]),
+            row(views["cells_in"], views["gene_names"]),
+            row(views["features"], self._least.view),
+            views["shared_genes"],
+            views["fill_missing"],
+            _heading("Annotations"),
+            row(*self._path_box("Table's path", declared["annotations"].help, "Join", self._join), self._unjoin),
+            DropZone("Drop a table of the cells or of the samples", lambda u: self._join(u.paths, u), session.complain),
+            *Form(session, ["sample"]).views,
+        ]
+        self.body.styles = self.body.styles | {"overflow": "hidden auto", "scrollbar-width": "thin"}
+
+    @staticmethod
+    def _path_box(label: str, tip: str, verb: str, action: Any) -> tuple[Any, Any]:
+        """Enter acts, and so does the button; leaving the box does not."""
+        box = widgets.text_input(label, tip, lambda _: None).widget
+
+        def act() -> None:
+            if paths := typed_paths(box.value_input or box.value):
+                action(paths)
+
+        box.param.watch(lambda _: soon(act), "enter_pressed")
+        return box, widgets.button(verb, "Read what the path names.", act, variant="contained", margin=(6, 0, 0, 0))
+
+    def _open_paths(self, paths: list[Any]) -> None:
+        self.session.open(Opening(paths))
+
+    def _open_upload(self, upload: Upload) -> None:
+        self.session.open(Opening(upload.paths, uploads=(upload,)))
+
+    def _join(self, paths: list[Any], *uploads: Upload) -> None:
+        if opened := self.session.opened:
+            self._reopen(*uploads, annotations=(*opened.choices.annotations, *paths))
+
+    def _reopen(self, *uploads: Upload, **choices: Any) -> None:
+        if opened := self.session.opened:
+            self.session.open(opened.choosing(*uploads, **choices))
+
+    def _overrule(self, name: str, value: Any) -> None:
+        """For the last input that was tried, since a choice may be what lets it be read."""
+        try:
+            if tried := self.session.tried:
+                self.session.open(tried.choosing(**{name: None if value == "" else value}))
+        except Refusal as refusal:
+            self.session.complain(str(refusal))
+
+    def refresh(self) -> None:
+        data, opened, tried = self.session.data, self.session.opened, self.session.tried
+        self._notes.text = "\n".join(f"• {note}" for note in data.notes) if data else "Nothing is open."
+        other = tried is not None and (opened is None or tried.inputs != opened.inputs)
+        self._failed.text = f"These choices are for {tried.title}, which is not open." if tried and other else ""
+        self._back.visible = other and opened is not None
+        self._unjoin.visible = bool(opened and opened.choices.annotations)
+        choices = tried.choices if tried else Choices()
+        for name, control in self._controls.items():
+            control.show(getattr(choices, name), None if other else data)
+        self._least.set("" if choices.min_counts is None else str(choices.min_counts))
+
+
+def _heading(text: str) -> Text:
+    return Text("heading", text, margin=(8, 0, 0, 0))
