@@ -2,11 +2,13 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, whole
+from benchmarks import browser, kernels, reading, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
     "whole": whole.whole_job,
+    "reading": reading.reading,
+    "harmony": kernels.harmony,
     "neighbors": kernels.neighbors,
     "partitions": kernels.partitions,
     "markers": kernels.markers,

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import anndata
+import harmonypy
 import igraph
 import knncolle
 import numpy as np
@@ -19,9 +20,12 @@ from explorer.core.embed.layout import Layout
 from explorer.core.embed.tsne import Tsne
 from explorer.core.embed.umap import Umap, umap_learn
 from explorer.core.graph.neighbors import Neighbors, find_neighbors
+from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import index_genes
 from explorer.core.markers.scores import Comparisons
 from explorer.core.parallel import repeatable_blas
+from explorer.core.preprocess.harmony import Harmony
+from explorer.core.preprocess.pca import Components
 from explorer.engine.pipeline import TOP_GENES
 from tests.support.data import shared_neighbors
 
@@ -39,6 +43,23 @@ def neighbors() -> Iterator[str]:
         theirs, exact = timed(partial(NearestNeighbors(n_neighbors=20).fit(pcs).kneighbors, return_distance=False), 1)
         recall = shared_neighbors(found.indices, exact)
         yield f"{path.stem}: {versus(ours, theirs, 'scikit-learn')}, recall {recall:.3f}"
+
+
+def harmony() -> Iterator[str]:
+    """Simulated cells are dealt to four batches, each shifted at random."""
+    for path in (*real("kang_ifnb"), *map(simulated, SIZES)):
+        stages, rng = pipeline(path), np.random.default_rng(0)
+        pcs, batches = engine.get(stages.components).scores, stages.samples
+        if batches:
+            batches = batches.take(engine.get(stages.kept).rows)
+        else:
+            batches = Grouping.by_size(rng.integers(4, size=len(pcs)))
+            pcs = pcs + rng.normal(0, 1, (4, pcs.shape[1])).astype(np.float32)[batches.codes]
+        with repeatable_blas():
+            ours, found = timed(partial(Harmony("batch").run, Components(pcs), batches, 0))
+        theirs, peer = timed(partial(harmonypy.run_harmony, pcs, {"batch": batches.codes}, "batch", verbose=False))
+        alike = np.corrcoef((found.scores - pcs).ravel(), (peer.Z_corr - pcs).ravel())[0, 1]
+        yield f"{path.stem}: {versus(ours, theirs, 'harmonypy')}, the corrections correlate at {alike:.4f}"
 
 
 def partitions() -> Iterator[str]:

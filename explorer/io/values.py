@@ -51,15 +51,16 @@ def judge(sample: Any) -> str:
     rescaled = np.mean(np.abs(multiples - np.round(multiples))[multiples > 1.001] < 0.02) if multiples.max() > 2 else 0
     if whole.mean() >= 0.5 and values.max() > 5 and rescaled < 0.99:
         return "counts"  # estimated, as where reads are shared among genes
-    if rescaled > 0.9 or (len(totals) > 1 and _all_near(totals, np.median(totals))):
+    may_be_logs = values.max() <= _LARGEST_LOG  # of deep cells, their sums can be nearly equal too
+    if rescaled > 0.9 or (len(totals) > 1 and _all_near(totals, np.median(totals), 1e-4 if may_be_logs else 0.01)):
         return "normalized"
-    if values.max() > _LARGEST_LOG:
+    if not may_be_logs:
         return "normalized" if whole.mean() < 0.2 and np.median(totals) > _LEAST_FPKM_TOTAL else "counts"
     return "log2_per_million" if _per_million(per_cell(np.add, np.exp2(values) - 1)) else "lognorm"
 
 
-def _all_near(totals: np.ndarray, target: float) -> bool:
-    return bool(np.all(np.abs(totals / target - 1) < 0.01))
+def _all_near(totals: np.ndarray, target: float, tolerance: float = 0.01) -> bool:
+    return bool(np.all(np.abs(totals / target - 1) < tolerance))
 
 
 def _per_million(totals: np.ndarray) -> bool:

@@ -40,7 +40,7 @@ def test_every_preparation_changes_the_result_and_keeps_the_types(three_types, o
 def test_batches_are_corrected_only_on_request_and_markers_are_then_blocked():
     data = two_batches()
     plain, result = explorer.run(data, qc=False), explorer.run(data, qc=False, batch="run")
-    assert plain.summary["clusters"] == 6 and agreement(result, data.obs["type"]) == 1
+    assert agreement(plain, data.obs["type"]) < 0.8 and agreement(result, data.obs["type"]) == 1
     assert result.summary["settings"]["block"] == "run"
     assert any("removes the treatment's effect" in note for note in result.summary["notes"])
     data.obs["found"] = pd.Categorical(result.cells["cluster"].astype(str))
@@ -93,7 +93,9 @@ def test_several_inputs_from_the_command_line(tmp_path):
 
 
 def test_clusters_of_one_sample_are_flagged():
-    summary = explorer.run({"a": planted([80, 60]), "b": planted([80])}, details=True).summary
+    data = planted([140, 60])
+    in_b = (data.obs["type"] == "type 0") & (np.arange(200) % 2 == 0)
+    summary = explorer.run({"a": data[~in_b], "b": data[in_b]}, details=True).summary
     assert summary["flags"] == {"2": {"one sample": "100% of its cells are from a"}}
 
 

@@ -11,11 +11,11 @@ from explorer.core.preprocess.pca import Components
 from tests.support.data import blobs, grouping, seeds
 
 
-def shifted(cells, batches, seed=0):
+def shifted(cells, batches, seed=0, by=1.2):
     points, types = blobs(cells, 4, seed=seed)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed + 1)
     batch = rng.permutation(cells) % batches
-    points += rng.normal(0, 1.2, (batches, 10)).astype(np.float32)[batch]
+    points += rng.normal(0, by, (batches, 10)).astype(np.float32)[batch]
     return points - points.mean(axis=0), types, grouping(batch)
 
 
@@ -39,6 +39,12 @@ def test_tiny_batches_and_copies_give_finite_repeatable_results(seed, cells, cou
     points[: cells * copies] = 0
     found = corrected(points, batches)
     assert np.isfinite(found).all() and np.array_equal(found, corrected(points, batches))
+
+
+def test_batches_that_could_not_be_mixed_are_said_to_be_apart():
+    for by in (1.2, 10):
+        points, _, batches = shifted(600, 2, by=by)
+        assert ("still apart" in Harmony("batch").run(Components(points), batches, 0).notes[0]) == (by == 10)
 
 
 def test_one_batch_is_refused():

@@ -66,8 +66,8 @@ def test_gene_variances_agree_with_scran(reference, prefix):
 
 
 @pytest.mark.parametrize("score", [by_trend, by_cv2])
-def test_variable_genes_are_the_planted_ones(three_types, score):
-    chosen = VariableGenes(genes=30).run(score(normalized(three_types.X)))
+def test_variable_genes_are_the_planted_ones(score):
+    chosen = VariableGenes(genes=30).run(score(normalized(planted([150, 100, 50], 2000).X)))
     assert len(chosen) == 30 and chosen.max() < 60
 
 

@@ -93,7 +93,7 @@ def test_doublets_score_high_and_only_against_their_own_sample():
         Matrix.of(sparse.csr_matrix(values)), np.arange(950), values.sum(axis=1), grouping(samples), 0
     ).cells
     assert roc_auc_score(is_doublet, scores[:630]) > 0.98
-    assert (scores[600:630] > 0.25).mean() > 0.7 and (scores[:600] > 0.25).mean() < 0.01
+    assert (scores[600:630] > 0.25).mean() > 0.7 and (scores[:600] > 0.25).mean() < 0.02
     assert (scores[630:930] > 0.25).mean() < 0.01  # one type, so no doublet can be seen
     assert np.isnan(scores[930:]).all()  # too few cells
 

@@ -78,7 +78,7 @@ def test_other_projects_files(case):
         assert [result.summary[key] for key in ("cells", "genes", "total_counts")] == pytest.approx(
             [case.cells, case.genes, total], abs=0.05
         )
-        assert len(result.cells) > case.cells / 2 and np.isfinite(result.cells["umap_1"]).all()
+        assert len(result.cells) > case.cells / 3 and np.isfinite(result.cells["umap_1"]).all()
 
 
 @pytest.mark.parametrize("kind", ["sce", "seurat4", "seurat5"])

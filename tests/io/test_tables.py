@@ -16,6 +16,19 @@ from tests.support.data import planted, seeds
 from tests.support.files import assert_same, read, values_of
 
 GENES = ["ACTB", "RPL3", "MT-CO1", "CD3E", "NA-1", 'a "b", c', "é<b>", *(f"X{g}" for g in range(13))]
+QUIRKS = [
+    "short header",
+    "title",
+    "empty rows",
+    "text column",
+    "trailing",
+    "bom",
+    "gzip",
+    "thousands",
+    "no end",
+    "footnote",
+    "sums",
+]
 
 
 def small(seed=0, kind="counts"):
@@ -30,7 +43,7 @@ def small(seed=0, kind="counts"):
 @given(
     seeds, st.sampled_from(["counts", "logs"]), st.sampled_from("\t,;| "), st.sampled_from(".,"), st.booleans(),
     st.sampled_from(["\n", "\r\n", "\r"]), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.sets(st.sampled_from(["short header", "title", "empty rows", "text column", "trailing", "bom", "gzip", "thousands", "no end", "footnote", "sums"])),
+    st.sets(st.sampled_from(QUIRKS)),
 )  # fmt: skip
 def test_a_table_reads_the_same_however_it_was_saved(
     tmp_path_factory, seed, kind, separator, decimal, by_gene, end, quoting, quirks

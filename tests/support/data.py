@@ -30,10 +30,10 @@ def planted(sizes, genes=300, seed=0):
 
 
 def two_batches(sizes=(120, 100, 80), seed=0):
-    """Planted types, each half in a batch that has genes G200 to G259 four times as high."""
+    """Planted types, each half in a batch that has genes G200 to G229 much higher."""
     data, rng = planted(sizes, seed=seed), np.random.default_rng(seed + 1)
     counts, second = data.X.toarray(), np.arange(data.n_obs) % 2 == 1
-    counts[second, 200:260] += rng.poisson(4, (second.sum(), 60))
+    counts[second, 200:230] += rng.poisson(3, (second.sum(), 30))
     data.X, data.obs["run"] = sparse.csr_matrix(counts), pd.Categorical(np.where(second, "b", "a"))
     return data
 

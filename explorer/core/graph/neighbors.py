@@ -26,14 +26,14 @@ class Neighbors:
 def find_neighbors(points: np.ndarray, k: int, seed: int = 0, exact_up_to: int = EXACT_UP_TO) -> Neighbors:
     cells = np.arange(len(points), dtype=np.int32)
     if len(points) <= exact_up_to:
-        return _scan_all(points, cells, points, k, progress=True)
+        return neighbors_of(cells, points, k)
 
     # Cut the space into regions, and look only into those nearest to each cell.
     rng = np.random.default_rng(seed)
     centres = _centres(points, rng)
     region = _nearest(points, centres, 1)[:, 0]
     trial = rng.choice(cells, min(_TRIAL_CELLS, len(cells)), replace=False)
-    wanted = region[_scan_all(points[trial], trial, points, k).indices]
+    wanted = region[neighbors_of(trial, points, k).indices]
     place = np.argsort(_nearest(points[trial], centres, len(centres)), axis=1)
     probes = 1 + int(np.quantile(np.take_along_axis(place, wanted, axis=1), _RECALL, method="higher"))
 
@@ -49,9 +49,14 @@ def find_neighbors(points: np.ndarray, k: int, seed: int = 0, exact_up_to: int =
 
     run_each(search, spans(len(cells), _QUERIES), progress=True)
     if len(short := cells[found.indices[:, -1] < 0]):  # their regions held fewer than k cells
-        again = _scan_all(points[short], short, points, k)
+        again = neighbors_of(short, points, k)
         found.indices[short], found.distances[short] = again.indices, again.distances
     return found
+
+
+def neighbors_of(cells: np.ndarray, points: np.ndarray, k: int) -> Neighbors:
+    """Exactly, for some of the points."""
+    return _scan_all(points[cells], cells.astype(np.int32), points, k, progress=len(cells) == len(points))
 
 
 def _centres(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from explorer.core.declare import Step, setting
-from explorer.core.graph.neighbors import find_neighbors
+from explorer.core.graph.neighbors import neighbors_of
 from explorer.core.grouping import Grouping
 from explorer.core.matrix import Matrix
 from explorer.core.parallel import each, spans
-from explorer.core.preprocess.normalize import Normalization, Rows
+from explorer.core.preprocess.elbow import elbow
+from explorer.core.preprocess.normalize import Expression, Normalization, Rows
 from explorer.core.preprocess.pca import Pca, leading_axes
 from explorer.core.preprocess.qc import KeptCells
 from explorer.core.preprocess.variable_genes import VariableGenes, by_trend
@@ -18,7 +19,8 @@ FEWEST_CELLS = 50
 _EXPECTED_RATE = 0.06
 _SIMULATED_FOR_EACH = 2
 _LARGEST_PART = 7000  # cells; a larger sample is scored in random parts, so that time grows in proportion
-_COMPONENTS = 20
+_SIMULATED_SHOWN = 2000
+_TESTED_CELLS = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +57,30 @@ def doublet_scores(
     scores, simulated = np.full(matrix.cells, np.nan, np.float32), [np.empty(0, np.float32)]
     for cells in samples.members() if samples else [np.arange(len(rows))]:
         if len(cells) >= FEWEST_CELLS:
-            for part in np.array_split(rng.permutation(rows[cells]), -(-len(cells) // _LARGEST_PART)):
+            shuffled = rng.permutation(rows[cells])
+            # Sums of two cells are less noisy than cells. In components of mere noise that would set them apart.
+            tested = np.sort(shuffled[:_TESTED_CELLS])
+            components = elbow(Pca(), *_variable(matrix, tested, totals[tested]), seed).suggested
+            for part in np.array_split(shuffled, -(-len(cells) // _LARGEST_PART)):
                 part.sort()
-                found = _score(matrix, part, totals[part], rng)
+                found = _score(matrix, part, totals[part], components, rng)
                 scores[part] = found[: len(part)]
                 simulated.append(found[len(part) :])
     return DoubletScores(scores, np.concatenate(simulated))
 
 
-def _score(matrix: Matrix, rows: np.ndarray, totals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Of the cells, and then of the simulated doublets."""
+def _variable(matrix: Matrix, rows: np.ndarray, totals: np.ndarray) -> tuple[Expression, np.ndarray]:
     expression = Normalization().run(matrix, rows, totals)
-    genes = VariableGenes().run(by_trend(expression))
+    return expression, VariableGenes().run(by_trend(expression))
+
+
+def _score(
+    matrix: Matrix, rows: np.ndarray, totals: np.ndarray, components: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Of the cells, and then of some simulated doublets."""
+    expression, genes = _variable(matrix, rows, totals)
     centred = Pca().prepare(expression, genes, None)
-    axes = leading_axes(centred.gram, len(genes), min(_COMPONENTS, len(rows) // 4, len(genes)), rng)[1]
+    axes = leading_axes(centred.gram, len(genes), min(components, len(genes)), rng)[1]
     counts = replace(expression, scale=np.zeros(len(rows))).read(slice(None), genes).to_scipy(len(genes))
     pairs = rng.integers(len(rows), size=(_SIMULATED_FOR_EACH * len(rows), 2))
 
@@ -81,7 +93,8 @@ def _score(matrix: Matrix, rows: np.ndarray, totals: np.ndarray, rng: np.random.
 
     points = replace(centred, chunks=[*centred.chunks, *each(summed, spans(len(pairs), 1000))]).project(axes)
     k = round(0.5 * np.sqrt(len(rows))) * (1 + _SIMULATED_FOR_EACH)
-    among = (find_neighbors(points, k, exact_up_to=len(points)).indices >= len(rows)).sum(axis=1)
+    scored = np.arange(min(len(points), len(rows) + _SIMULATED_SHOWN))
+    among = (neighbors_of(scored, points, k).indices >= len(rows)).sum(axis=1)
     share = (among + 1) / (k + 2)
     doublet = share * _EXPECTED_RATE / _SIMULATED_FOR_EACH
     return (doublet / (doublet + (1 - share) * (1 - _EXPECTED_RATE))).astype(np.float32)

@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.core.declare import Step, setting
 from explorer.core.errors import Refusal
-from explorer.core.graph.neighbors import Neighbors
+from explorer.core.graph.neighbors import Neighbors, find_neighbors
 from explorer.core.grouping import Grouping
 from explorer.core.parallel import each, run_each, spans
 from explorer.core.preprocess.pca import Components
@@ -17,6 +17,7 @@ CAUTION = "Correcting for a condition removes the treatment's effect from the ma
 # The R package's defaults.
 _SOFTNESS, _RIDGE, _BLOCKS, _ROUNDS, _SWEEPS, _TOLERANCE = 0.1, 0.2, 20, 10, 4, 1e-2
 _MOST_CENTRES, _SEEDING_CELLS, _SEEDING_ROUNDS = 100, 10_000, 8
+_CHECKED_CELLS, _STILL_APART = 3000, 0.2
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Harmony(Step):
         corrected = np.empty_like(pcs.scores)
         corrected[order] = _Mixing(pcs.scores[order], runs, *divmod(numbers, len(batches)), self.theta, rng).correct()
         note = f"Corrected for {self.batch} with Harmony; markers use uncorrected values. {CAUTION}"
+        some = np.sort(rng.permutation(len(corrected))[:_CHECKED_CELLS])
+        if (mixed := mixing(find_neighbors(corrected[some], 9), batches.take(some))) < _STILL_APART:
+            note += f" The batches are still apart (mixing {mixed:.0%}): other cell types, or too low a theta."
         return Components(corrected, (*pcs.notes, note))
 
 

@@ -77,11 +77,13 @@ def by_cv2(expression: Expression) -> GeneScores:
     cv2 = variance / mean**2
     noisy = mean[cv2 > 0.3]
     fitted = mean >= (np.quantile(noisy, 0.8) if len(noisy) else 0)
-    a0, a1 = 1.0, 1.0
+    a0, a1 = 0.0, float(np.nanmedian(cv2 * mean)) if fitted.any() else 1
     for _ in range(20 * fitted.any()):  # a gamma regression of CV² on 1 / mean, by reweighted least squares
         design = np.column_stack([np.ones(fitted.sum()), 1 / mean[fitted]])
         expected = design @ (a0, a1)
-        a0, a1 = nnls(design / expected[:, None], cv2[fitted] / expected)[0]
+        excess = cv2[fitted] / expected
+        usual = excess <= 2 * np.median(excess)  # with no spike-ins to fit, markers would pull the line up
+        a0, a1 = nnls((design / expected[:, None])[usual], excess[usual])[0]
     score = cv2 / (a1 / mean + a0 + _LEAST_BIOLOGICAL_CV2 * (1 + a0))
     return GeneScores(np.log10(mean), np.log10(cv2), np.log10(a0 + a1 / mean), score, ("log10 mean", "log10 CV²"))
 

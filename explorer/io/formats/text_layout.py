@@ -103,5 +103,6 @@ def _fitness(lines: list[str], separator: str) -> tuple[bool, int, bool, int]:
     widths = Counter(len(line.split()) - 1 if separator == " " else line.count(separator) for line in lines)
     del widths[0]
     width, agreeing = widths.most_common(1)[0] if widths else (0, 0)
-    numbers = sum(is_number(field.strip(' "')) for line in lines for field in line.split(separator, 200)[:200])
+    some = [field.strip(' "') for line in lines for field in line.split(separator, 200)[:200]]
+    numbers = sum(is_number(field) and " " not in field for field in some)
     return agreeing > 0, numbers, separator != " ", agreeing * width
