@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import anndata
+import loompy
 import numpy as np
-import scanpy as sc
+import scanpy.io
 
 from benchmarks.inputs import SIZES, WORK, simulated, timed
 from benchmarks.kernels import versus
@@ -28,14 +29,23 @@ def _write_table(path: Path, data: anndata.AnnData) -> None:
                 file.write(f"{name},{','.join(words[row].tolist())}\n")
 
 
+def _read_loom(path: Path) -> Any:
+    """As scanpy did, before its reader was removed."""
+    with loompy.connect(path, "r", validate=False) as file:
+        return file.layers[""].sparse().T.tocsr()
+
+
 _FORMATS: dict[str, tuple[Callable[[Path, anndata.AnnData], object], Callable[[Path], Any] | None]] = {
     "x.h5ad": (lambda path, data: data.write_h5ad(path), anndata.read_h5ad),
     "x.zarr": (lambda path, data: data.write_zarr(path), anndata.read_zarr),
-    "x.h5": (lambda path, data: write_10x_h5(path, data, compression=1, shuffle=True, chunks=True), sc.read_10x_h5),
-    "10x": (lambda path, data: write_10x(path, data, gzipped=True), sc.read_10x_mtx),
-    "x.loom": (lambda path, data: write_loom(path, data, compression=1), sc.read_loom),
+    "x.h5": (
+        lambda path, data: write_10x_h5(path, data, compression=1, shuffle=True, chunks=True),
+        scanpy.io.read_10x_h5,
+    ),
+    "10x": (lambda path, data: write_10x(path, data, gzipped=True), scanpy.io.read_10x_mtx),
+    "x.loom": (lambda path, data: write_loom(path, data, compression=1), _read_loom),
     "x.rds": (lambda path, data: write_rds(path, r_sparse(data)), None),
-    "x.csv": (_write_table, sc.read_csv),
+    "x.csv": (_write_table, scanpy.io.read_csv),
 }
 
 
@@ -46,11 +56,8 @@ def _compare(path: Path, cells: int, peer: Callable[[Path], Any] | None) -> str:
         raise RuntimeError(f"{path} was misread")
     if peer is None or (path.suffix == ".csv" and cells > _MOST_FOR_DENSE_PEER):
         return f"{ours:.2f} s"
-    return versus(
-        ours,
-        timed(lambda: peer(path), repeats if ours < 1 and path.suffix[1:] not in ("csv", "xlsx") else 1)[0],
-        "scanpy",
-    )
+    theirs, _ = timed(lambda: peer(path), repeats if path.suffix in (".h5ad", ".zarr", ".h5") else 1)
+    return versus(ours, theirs, "loompy" if path.suffix == ".loom" else "scanpy")
 
 
 def reading(sizes: tuple[int, ...] = SIZES) -> Iterator[str]:
@@ -65,5 +72,5 @@ def reading(sizes: tuple[int, ...] = SIZES) -> Iterator[str]:
                 line = _compare(folder / name, cells, peer)
             yield f"{cells:,} cells, {name}: {line}"
     data[:_SHEET, :_SHEET].to_df().T.to_excel(sheet := folder / "x.xlsx")
-    yield f"{_SHEET:,} cells and genes, x.xlsx: {_compare(sheet, _SHEET, lambda path: sc.read_excel(path, 0))}"
+    yield f"{_SHEET:,} cells and genes, x.xlsx: {_compare(sheet, _SHEET, lambda path: scanpy.io.read_excel(path, 0))}"
     shutil.rmtree(folder)

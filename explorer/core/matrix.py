@@ -41,10 +41,8 @@ class Matrix:
         return _rows_holding(_CHUNK_VALUES, self.cells, len(self.data))
 
     def digest(self) -> str:
-        content = xxhash.xxh3_128(f"{self.genes} {self.data.dtype}".encode())
-        for array in (self.indptr, self.indices, self.data):
-            content.update(array.data)
-        return content.hexdigest()
+        parts = each(lambda array: xxhash.xxh3_128_hexdigest(array.data), [self.indices, self.data, self.indptr])
+        return f"{self.genes} {self.data.dtype} {' '.join(parts)}"
 
     def rows(self, rows: np.ndarray) -> sparse.csr_matrix:
         """A copy of some rows."""
@@ -97,7 +95,7 @@ class Matrix:
 
 def row_chunks(cells: int, stored: int) -> list[slice]:
     """The runs of rows in which to read a matrix that stores so many values."""
-    return spans(cells, _rows_holding(2 * _CHUNK_VALUES, cells, stored))
+    return spans(cells, _rows_holding(_CHUNK_VALUES, cells, stored))
 
 
 def compressed(chunk: Any) -> sparse.csr_matrix:

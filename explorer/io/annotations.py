@@ -1,9 +1,12 @@
 """What is known of the cells: the columns that came with them, and tables that are joined by name."""
 
+import csv
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,7 @@ from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 from explorer.io.dataset import Dataset
 from explorer.io.failures import blamed_on
-from explorer.io.formats.text_layout import MISSING, Head, decimal_mark, fields, filled, is_number
+from explorer.io.formats.text_layout import MISSING, Head, decimal_mark, is_number
 from explorer.io.formats.workbook import sheet_lines, sheet_names
 from explorer.io.locate import format_of
 from explorer.io.streams import blocks, whole_lines
@@ -31,16 +34,18 @@ def columns_of(table: pd.DataFrame) -> tuple[dict[str, Grouping], dict[str, np.n
         if column.dtype == object:
             column = _typed(column)
         distinct = column.nunique()
+        say: Callable[[Any], str] = str
         if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
             values = column.to_numpy(np.float64, na_value=np.nan)
             numbers[str(name)] = values = np.where(np.isfinite(values), values, np.nan)
             if distinct > _MOST_NUMBERED_GROUPS or np.any(np.nan_to_num(values) % 1):
                 continue
-            column = pd.Series(values).map("{:.0f}".format, na_action="ignore")
+            say = "{:.0f}".format
         if 0 < distinct <= MAX_GROUPS:
-            labels = column.astype(object).where(column.notna(), UNKNOWN).astype(str)
-            names = natsorted(labels.unique())
-            categories[str(name)] = Grouping(pd.Categorical(labels, names).codes.astype(np.int32), tuple(names))
+            codes, found = pd.factorize(column, use_na_sentinel=False)
+            labels = [UNKNOWN if pd.isna(label) else say(label) for label in found]
+            names = natsorted(set(labels))
+            categories[str(name)] = Grouping(pd.Index(names).get_indexer(labels).astype(np.int32)[codes], tuple(names))
     return categories, numbers
 
 
@@ -52,13 +57,13 @@ def sample_column(categories: dict[str, Grouping]) -> str | None:
 def _typed(column: pd.Series) -> pd.Series:
     """Text that is all numbers, as numbers."""
     texts = {value: str(value) for value in column.dropna().unique()}
-    given = [text for text in texts.values() if text.lower() not in MISSING]
+    given = [text for text in texts.values() if text.lower() not in MISSING and not re.fullmatch("#.*[!?]", text)]
     if not all(is_number(text) and not re.match(r"0\d", text) for text in given):
         return column.where(~column.isin(["", "NA"]))
     mark = decimal_mark(given, "")
-    plain = {value: re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, ".") for value, text in texts.items()}
-    numbers = pd.to_numeric(column.map(plain), errors="coerce")
-    return numbers if numbers.nunique() == len(given) else column
+    plain = {text: re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, ".") for text in given}
+    numbers = pd.to_numeric(column.map(texts).map(plain), errors="coerce")
+    return numbers if numbers.nunique() == len(given) else column  # 1.1 and 1.10 may be two clusters
 
 
 def join(data: Dataset, paths: list[Path], found_beside: bool = False) -> Dataset:
@@ -88,16 +93,17 @@ def join(data: Dataset, paths: list[Path], found_beside: bool = False) -> Datase
 def _read(path: Path, cells: set[str]) -> pd.DataFrame:
     is_sheet = format_of(path) == "sheet"
     head = Head.of(sheet_lines(path, sheet_names(path)[0]) if is_sheet else whole_lines(blocks(path)))
-    later = (fields(line.decode(), head.separator) for piece in head.rest for line in piece.splitlines())
-    rows = [row for row in chain(head.rows[head.start + 1 :], later) if filled(row)]
+    lines = chain(head.lines[head.start :], (line for piece in head.rest for line in piece.splitlines(keepends=True)))
+    parsed = csv.reader((line.decode("utf-8-sig") for line in lines), delimiter=head.separator, skipinitialspace=True)
+    first, *rows = [[" ".join(field.split()) for field in row] for row in parsed if "".join(row).strip()]
     if wide := next((row for row in rows if any(row[head.width :])), None):
         raise Refusal(f"The row {wide[0]} has {len(wide)} fields, but the others have {head.width}.")
-    header = head.header(head.rows[head.start])
+    header = head.header(first)
     if not cells.isdisjoint(header):  # it has none
         header, rows = [""] * head.width, [header, *rows]
     names = [name or f"column {n}" for n, name in enumerate(header, 1)]
     table = pd.DataFrame([(row + [""] * head.width)[: head.width] for row in rows], columns=names, dtype=object)
-    return table.loc[:, ~table.columns.duplicated()].drop_duplicates()
+    return table.loc[:, ~table.columns.duplicated() & (table != "").any().to_numpy()].drop_duplicates()
 
 
 def _match(data: Dataset, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, str]:

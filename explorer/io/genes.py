@@ -40,17 +40,20 @@ def describe(table: pd.DataFrame, column: str | None) -> tuple[pd.DataFrame, lis
     symbols = _heading(columns, _SYMBOLS) or _symbols_by_content(columns)
     ids, chosen = columns[_heading(columns, _IDS) or ROW_NAMES], column or symbols
     names = np.where(columns[chosen] == "", columns[ROW_NAMES], columns[chosen])
-    kinds = np.array([next((k for k, form in _BY_NAME.items() if form.match(n)), GENES) for n in names], object)
+    kinds = np.full(len(names), GENES, object)
+    for place in [place for place, name in enumerate(names) if len(name) > 9 and not name.isalnum()]:
+        kinds[place] = next((kind for kind, form in _BY_NAME.items() if form.match(names[place])), GENES)
     if stated := _heading(columns, ("featuretypes?", "type", "modality")):
         other = [kind for kind in set(columns[stated]) if _OTHER_TYPE.search(kind)]
         kinds = np.where(np.isin(columns[stated], other), columns[stated], kinds)
     notes = [f"Genes are named by the column {chosen}."] if chosen != ROW_NAMES else []
-    if dates := [name for name in names if _DATE.match(name)]:
+    if dates := [name for name in names if name < "A" and _DATE.match(name)]:
         notes.append(
             f"{len(dates):,} gene names look like dates, such as {dates[0]}: a spreadsheet has changed them. "
             "They are kept apart as they are, since one date can stand for two genes."
         )
-    mito = mitochondrial(columns[symbols]) | mitochondrial(ids)
+    mito = mitochondrial(columns[symbols])
+    mito = mito if mito.any() else mitochondrial(ids)
     return pd.DataFrame({"id": ids, "name": names, "type": kinds, "mitochondrial": mito}), notes
 
 
@@ -88,7 +91,9 @@ def without_versions(ids: np.ndarray) -> np.ndarray:
 
 
 def _texts(values: pd.Series | pd.Index) -> np.ndarray:
-    return np.array(["" if name in ("nan", "None", "<NA>", "NA") else name for name in map(str, values)], object)
+    return np.array(
+        ["" if name in ("nan", "None", "<NA>", "NA") else name for name in map(str, values.tolist())], object
+    )
 
 
 def _heading(columns: dict[str, np.ndarray], forms: tuple[str, ...]) -> str | None:

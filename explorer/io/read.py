@@ -88,7 +88,7 @@ def _assemble(samples: dict[str, Sample], choices: Choices, notes: list[str]) ->
         notes.append(f"{spikes.sum()} genes are ERCC spike-ins, and do not shape the clusters.")
     comparable = ~spikes & np.asarray(whole.genes.get("everywhere", True))
     cells = whole.cells.index.astype(str).to_numpy(object)
-    if repeats := len(cells) - len(set(cells)):
+    if repeats := len(cells) - len(set(cells.tolist())):
         notes.append(f"{repeats:,} cell names occur again; these are kept as distinct cells under the same names.")
     categories, numbers = annotations.columns_of(whole.cells)
     sample = SAMPLE if several and SAMPLE in categories else annotations.sample_column(categories)

@@ -8,7 +8,7 @@ import pandas as pd
 from explorer.core.errors import Refusal
 from explorer.core.matrix import Matrix
 from explorer.core.preprocess import qc
-from explorer.core.preprocess.droplets import least_counts
+from explorer.core.preprocess.droplets import least_counts, may_be_unfiltered
 from explorer.io import genes
 from explorer.io.choices import ALL_FEATURES, Choices
 from explorer.io.source import MOST_DIMENSIONS, Source
@@ -91,7 +91,7 @@ def _check_kind(values: str, has_missing: bool) -> None:
 
 
 def _real_cells(matrix: Matrix, values: str, least: int | None) -> tuple[np.ndarray, list[str]]:
-    if least is None and values != "counts":
+    if least is None and not (values == "counts" and may_be_unfiltered(np.diff(matrix.indptr))):
         return np.arange(matrix.cells), []
     totals = qc.measure(matrix, np.zeros(matrix.genes, bool)).total
     found = least_counts(totals) if least is None else least

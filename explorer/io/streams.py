@@ -1,8 +1,11 @@
 """Files that may be compressed."""
 
+import os
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from xopen import xopen
 
@@ -14,12 +17,23 @@ COMPRESSED = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 _BLOCK, _LONGEST_LINE = 2**21, 2**29
 
 
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    with _nameless(path) as raw, xopen(raw, "rb", threads=0) as file:
+        yield file
+
+
+def _nameless(path: Path) -> IO[bytes]:
+    """xopen then goes by the content. Browsers unpack downloads, and leave the suffix .gz."""
+    return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+
+
 def blocks(path: Path) -> Generator[bytes, None, None]:
     """The unpacked content in pieces, with progress."""
-    size, unpacked = path.stat().st_size, 0
-    with path.open("rb") as raw, xopen(raw, "rb", threads=0) as file:
+    size, done = path.stat().st_size, 0
+    with _nameless(path) as raw, xopen(raw, "rb", threads=0) as file:
         while block := file.read(_BLOCK):
-            check_unpacked(unpacked := unpacked + len(block))
+            check_unpacked(done := done + len(block))
             report(raw.tell() / size)
             yield block
 

@@ -110,7 +110,7 @@ def test_each_step_has_its_control_and_its_picture(files):
     files.until(lambda: sorted(files.labels()) == ["G1", "G2/M", "S"])
     files.page.get_by_role("combobox", name="Regress out").locator("visible=true").click()
     files.page.get_by_role("menuitem", name="cycle").click()
-    files.page.keyboard.press("Escape")
+    files.page.mouse.click(5, 700)
     files.sees("regress out: cycle")
     files.press("PCs")
     files.sees("components stand out")

@@ -87,15 +87,15 @@ def test_doublets_score_high_and_only_against_their_own_sample():
     data = planted([300, 300, 300])
     kind, counts = data.obs["type"].cat.codes.to_numpy(), data.X.toarray()
     first, second, third = (counts[kind == k] for k in range(3))
-    values = np.vstack([first, second, first[:30] + second[:30], third, first[30:50] + second[30:50]])
-    samples, is_doublet = np.repeat([0, 1, 2], [630, 300, 20]), np.arange(630) >= 600
+    values = np.vstack([first, second, first[:15] + second[:15], third, first[30:50] + second[30:50]])
+    samples, is_doublet = np.repeat([0, 1, 2], [615, 300, 20]), np.arange(615) >= 600
     scores = doublet_scores(
-        Matrix.of(sparse.csr_matrix(values)), np.arange(950), values.sum(axis=1), grouping(samples), 0
+        Matrix.of(sparse.csr_matrix(values)), np.arange(935), values.sum(axis=1), grouping(samples), 0
     ).cells
-    assert roc_auc_score(is_doublet, scores[:630]) > 0.98
-    assert (scores[600:630] > 0.25).mean() > 0.7 and (scores[:600] > 0.25).mean() < 0.02
-    assert (scores[630:930] > 0.25).mean() < 0.01  # one type, so no doublet can be seen
-    assert np.isnan(scores[930:]).all()  # too few cells
+    assert roc_auc_score(is_doublet, scores[:615]) > 0.98
+    assert (scores[600:615] > 0.25).mean() > 0.7 and (scores[:600] > 0.25).mean() < 0.02
+    assert (scores[615:915] > 0.25).mean() < 0.01  # one type, so no doublet can be seen
+    assert np.isnan(scores[915:]).all()  # too few cells
 
 
 def test_planted_phases_are_found_under_mouse_symbols():

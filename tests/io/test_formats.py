@@ -88,6 +88,14 @@ def test_other_pipelines_put_cells_in_rows(tmp_path, matrix, cells, genes, heade
     assert_same(read(tmp_path), data)
 
 
+def test_files_that_a_browser_unpacked_and_names_that_look_like_headings(tmp_path):
+    data = planted([40], 39)
+    data.obs_names, data.var_names = [f"cell_{i}" for i in range(40)], [f"gene_{i}" for i in range(39)]
+    for file in list(write_10x(tmp_path, data).iterdir()):
+        file.rename(f"{file}.gz")
+    assert_same(read(tmp_path), data)
+
+
 def test_other_features_are_set_aside_unless_they_are_asked_for(tmp_path, three_types):
     data = three_types.copy()
     data.var["type"] = ["Antibody Capture"] * 20 + ["Gene Expression"] * 270 + ["Peaks"] * 10

@@ -135,6 +135,14 @@ def test_a_table_joins_by_name_in_any_order_and_says_how_many_matched(tmp_path, 
     assert "17 of 20 cells matched, and 1 of its rows matched none" in data.notes[-1]
 
 
+def test_a_spreadsheets_quirks_do_not_change_the_annotations(tmp_path):
+    text = 'cell,kind,n,\ncell-0,"T\ncell",1.5,\ncell-1,T\u00a0cell ,#DIV/0!,\n,,,\ncell-2,T cell,3,\n'
+    (tmp_path / "t.csv").write_text(text, "utf-8")
+    data = read(write_10x(tmp_path / "a", A), annotations=[tmp_path / "t.csv"])
+    assert labels(data, "kind")[:3] == ["T cell"] * 3 and list(data.numbers) == ["n"]
+    assert np.array_equal(data.numbers["n"][:3], [1.5, np.nan, 3], equal_nan=True)
+
+
 def test_repeated_names_are_placed_by_their_sample_or_refused(study):
     table = pd.DataFrame(
         {"cell": [*A.obs_names, *B.obs_names], "from": ["s2"] * 20 + ["s10"] * 30, "n": np.arange(50.0)}

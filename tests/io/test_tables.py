@@ -15,7 +15,7 @@ from explorer.io import streams
 from tests.support.data import planted, seeds
 from tests.support.files import assert_same, read, values_of
 
-GENES = ["ACTB", "RPL3", "MT-CO1", "CD3E", "NA-1", 'a "b", c', "é<b>", *(f"X{g}" for g in range(13))]
+GENES = ["ACTB", "RPL3", "MT-CO1", "IDS", "sum-1", 'a "b", c', "é<b>", *(f"X{g}" for g in range(13))]
 QUIRKS = [
     "short header",
     "title",

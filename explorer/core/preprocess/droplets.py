@@ -8,12 +8,17 @@ _EMPTY, _EMPTY_SHARE = 100, 1 / 3
 _SMOOTHING = 0.08  # in orders of magnitude
 
 
+def may_be_unfiltered(detected: np.ndarray) -> bool:
+    """A barcode has no fewer counts than genes, so these can rule it out before the counts are summed."""
+    return len(detected) > _LARGEST_PLATE and bool(np.mean(detected <= _EMPTY) >= _EMPTY_SHARE)
+
+
 def least_counts(totals: np.ndarray) -> int:
     """The total at the valley between empty droplets and cells, or 0 if the matrix is filtered already.
 
     It is unfiltered if a third of its barcodes have under a hundredth of a large cell's counts, and under 100.
     """
-    large = _large_cell(np.sort(totals)[::-1]) if len(totals) > _LARGEST_PLATE else 0
+    large = _large_cell(np.sort(totals)[::-1]) if may_be_unfiltered(totals) else 0
     if large < _SHALLOWEST_CELLS or np.mean(totals <= min(large / 100, _EMPTY)) < _EMPTY_SHARE:
         return 0
     counts, edges = np.histogram(np.log10(totals[totals > 0]), 400, (0, np.log10(large)))

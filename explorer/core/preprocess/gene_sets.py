@@ -14,7 +14,7 @@ _MITOCHONDRIAL_IDS = (
 )
 # A genome's name may come first, as in mm10___mt-Nd1; R writes MT.CO1.
 _MITOCHONDRIAL = re.compile(
-    rf"(^|[_|])mt[-:]|^mt[._](nd|co|atp|cyt?b|rnr)|({'|'.join(_MITOCHONDRIAL_IDS)})(?!\d)", re.IGNORECASE
+    rf"([^_|]*[_|]+)?mt[-:]|mt[._](nd|co|atp|cyt?b|rnr)|({'|'.join(_MITOCHONDRIAL_IDS)})(?!\d)", re.IGNORECASE
 )
 _WITHOUT_PREFIX = re.compile(r"(nd[1-6]|nd4l|cox[123]|atp[68]|cytb)$", re.IGNORECASE)  # as NCBI names them
 # Not the kinases RPS6KA1 and kin, whose names only begin alike.
@@ -37,7 +37,7 @@ Names = Sequence[str] | np.ndarray
 
 
 def mitochondrial(genes: Names) -> np.ndarray:
-    found = _matching(_MITOCHONDRIAL.search, genes)
+    found = _matching(_MITOCHONDRIAL.match, genes)
     if found.any():
         return found
     bare = _matching(_WITHOUT_PREFIX.match, genes)  # alone, COX2 may be another gene's old name
@@ -59,4 +59,4 @@ def listed(symbols: str, genes: Names) -> np.ndarray:
 
 
 def _matching(test: Callable[[str], object], genes: Names) -> np.ndarray:
-    return np.array([bool(test(gene)) for gene in genes], bool)
+    return np.fromiter(map(bool, map(test, genes)), bool, len(genes))

@@ -7,6 +7,7 @@ from typing import Any
 import anndata
 
 from explorer.core.errors import Refusal
+from explorer.io.formats.stored_rows import StoredRows
 from explorer.io.limits import check_memory, check_shape
 from explorer.io.source import MOST_DIMENSIONS, Contents, Layer, Source, is_velocity
 
@@ -42,7 +43,11 @@ def from_store(root: Any, read_whole: Any) -> Source:
     table = cache(lambda name: anndata.io.read_elem(root[name]))
 
     def contents(name: str) -> Contents:
-        values = matrices[name] if hasattr(matrices[name], "shape") else anndata.io.sparse_dataset(matrices[name])
+        values = matrices[name]
+        if values.attrs.get("encoding-type") == "csr_matrix":
+            values = StoredRows(values, _shape(values))
+        elif not hasattr(values, "shape"):
+            values = anndata.io.sparse_dataset(values)
         return Contents(values, table("obs"), table("raw/var" if name == "raw/X" else "var"))
 
     layers = {name: Layer(partial(contents, name), is_velocity(name.removeprefix("layers/"))) for name in matrices}

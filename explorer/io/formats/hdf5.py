@@ -9,9 +9,9 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from explorer.core.errors import Refusal
+from explorer.io.formats.stored_rows import StoredRows
 from explorer.io.limits import check_shape
 from explorer.io.source import MOST_DIMENSIONS, Contents, Layer, Source, is_velocity
 
@@ -47,21 +47,7 @@ def _cell_ranger(group: h5py.Group) -> Contents:
         table = _table(group["features"], genes, ("id",)).rename(columns={"name": "symbol"})
     else:
         table = pd.DataFrame({"symbol": _read(group["gene_names"])}, index=_read(group["genes"]))
-    return Contents(_SparseRows(group, (cells, genes)), pd.DataFrame(index=_read(group["barcodes"])), table)
-
-
-class _SparseRows:
-    def __init__(self, group: h5py.Group, shape: tuple[int, int]) -> None:
-        self.shape, self.nnz = shape, group["data"].size
-        self._data, self._indices, self._indptr = group["data"], group["indices"], group["indptr"][:].astype(np.int64)
-        if len(self._indptr) != shape[0] + 1 or np.any(np.diff(self._indptr) < 0) or self._indptr[-1] != self.nnz:
-            raise ValueError("its matrix does not have the size that it declares")
-
-    def __getitem__(self, span: slice) -> sparse.csr_matrix:
-        indptr = self._indptr[span.start : span.stop + 1]
-        stored = slice(indptr[0], indptr[-1])
-        parts = self._data[stored], self._indices[stored], indptr - indptr[0]
-        return sparse.csr_matrix(parts, (len(indptr) - 1, self.shape[1]))
+    return Contents(StoredRows(group, (cells, genes)), pd.DataFrame(index=_read(group["barcodes"])), table)
 
 
 def _loom(file: h5py.File) -> Source:

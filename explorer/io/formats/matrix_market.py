@@ -9,18 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import io, sparse
-from xopen import xopen
 
 from explorer.core.errors import Refusal
 from explorer.io.choices import Choices
 from explorer.io.limits import check_memory, check_shape
 from explorer.io.orientation import cells_in, said
 from explorer.io.source import Contents, Layer, Source, is_velocity
-from explorer.io.streams import COMPRESSED, blocks
+from explorer.io.streams import COMPRESSED, blocks, unpacked
 
 _ROLES = {"cells": "barcodes?|cells?", "genes": "genes?|features?", "rows": "rows?(names)?", "columns": "cols?(names)?"}
 _FILLERS = "|".join([*_ROLES.values(), "matrix|mtx|tsv|txt|csv|counts?"])
-_HEADER = re.compile(r"|x|(\w+[_. ])?(barcodes?|cells?|genes?|features?|id|names?|symbols?|index)([_. ]\w+)?|bc_wells")
+_HEADER = re.compile(
+    r"|x|(\w+[_. ])?(barcodes?|cells?|genes?|features?|id|names?|symbols?|index)([_. ][a-z]+)?|bc_wells"
+)
 _BYTES_AN_ENTRY = 28  # as SciPy reads it, and once more in rows
 
 
@@ -73,7 +74,7 @@ def _contents(path: Path, choices: Choices) -> Contents:
     with _Feed(path) as feed:
         rows, columns, entries = io.mminfo(feed)[:3]
     lists = name_lists(path)
-    first, second = (_read_list(file) for file in lists)
+    first, second = (_read_list(file, (rows, columns)) for file in lists)
     shape = len(first), len(second)
     if _role(lists[0]) == "rows":
         fits = [choices.cells_in or cells_in(first.index, second.index)] * (shape == (rows, columns))
@@ -127,12 +128,12 @@ def _in_rows(values: sparse.coo_matrix | np.ndarray) -> sparse.csr_matrix | np.n
     return sparse.csr_matrix((values.data, values.col, starts), values.shape)
 
 
-def _read_list(path: Path) -> pd.DataFrame:
+def _read_list(path: Path, lengths: tuple[int, ...] = ()) -> pd.DataFrame:
     """The first column names the rows. Cell Ranger's lists have no header; those of R and pandas may."""
-    with xopen(path, "rb", threads=0) as file:
+    with unpacked(path) as file:
         separator = "," if ".csv" in path.name.lower() else "\t"
         table = pd.read_csv(file, sep=separator, header=None, dtype=object, na_filter=False)
-    if all(_HEADER.fullmatch(word.lower()) for word in table.iloc[0, :1]):
+    if len(table) - 1 in lengths and _HEADER.fullmatch(table.iloc[0, 0].lower()):
         table = table.iloc[1:].set_axis(table.iloc[0].tolist(), axis=1)
         if table.shape[1] > 1 and table.columns[0] == "" and table.iloc[:, 0].str.isdigit().all():
             table = table.iloc[:, 1:]  # mere row numbers

@@ -12,18 +12,18 @@ from rdata.parser import DEFAULT_ALTREP_MAP, CharFlags, RObject, RObjectType
 from rdata.parser._parser import parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 from scipy import sparse
-from xopen import xopen
 
 from explorer.core.errors import Refusal
 from explorer.core.progress import report
 from explorer.io.limits import check_memory
+from explorer.io.streams import unpacked
 
 WAY_OUT = "In R, write the counts with DropletUtils::write10xCounts, or save just them with saveRDS, and open that."
 _INTEGER = struct.Struct(">i")
 
 
 def read_rds(path: Path) -> "RValue":
-    with xopen(path, "rb", threads=0) as file:
+    with unpacked(path) as file:
         if file.read(2) != b"X\n":
             raise Refusal("It was not written by saveRDS with its default settings. Save the object that way.")
         try:

@@ -23,12 +23,12 @@ from explorer.io.streams import blocks, whole_lines
 
 # Headings of numbers that describe a gene or a cell, and are not its expression.
 _DESCRIPTIVE = re.compile(
-    r"((gene|cell|entrez|feature|sample)[\W_]*)*(id|name|symbol|index|length|gene|cell|barcode|sample|entrez)s?|"
-    r"chr(om(osome)?)?|start|end|strand|(assigned_|seurat_)?clusters?|leiden|louvain|labels?|batch|plate|group|"
-    r"n_?(counts?|genes?|umis?|feature)(_rna)?|(percent|pct)[\W_].*|(umap|t-?sne)[\W_]?[12]|unnamed: \d+|",
+    r"((gene|cell|entrez|feature|sample)[\W_]*)*(id|index|length|entrez|(name|symbol|gene|cell|barcode)s?)|"
+    r"sample|chr(om(osome)?)?|start|end|strand|(assigned_|seurat_)?clusters?|leiden|louvain|labels?|batch|plate|group|"
+    r"n_?(counts?|genes?|umis?|feature)(_rna)?|(percent|pct)[._ ][a-z].*|(umap|t-?sne)[\W_]?[12]|unnamed: \d+|",
     re.IGNORECASE,
 )
-_SUMS = re.compile(r"(grand )?(total|sum)s?([\W_]\w+)?", re.IGNORECASE)
+_SUMS = re.compile(r"(grand )?(total|sum)s?([._ ][a-z]+)?", re.IGNORECASE)
 _BYTES_AN_ENTRY = 24
 
 
