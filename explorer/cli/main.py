@@ -41,10 +41,13 @@ _inputs = click.argument("inputs", nargs=-1, metavar="[INPUT...]", type=click.Pa
 def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) -> None:
     """Open the dashboard on INPUT (files, folders or archives), or on the sample."""
     dashboard = api.show(inputs or None, port=port, **given(options))
-    click.echo(f"Cluster Microscope is at {dashboard.url} (Ctrl-C stops it)")
-    if browser:
-        click.launch(dashboard.url)
-    dashboard.wait()
+    try:
+        click.echo(f"Cluster Microscope is at {dashboard.url} (Ctrl-C stops it)")
+        if browser:
+            click.launch(dashboard.url)
+        dashboard.wait()
+    finally:
+        dashboard.stop()  # before Python's exit takes the thread pools from under it
 
 
 @main.command()

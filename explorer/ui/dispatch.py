@@ -1,13 +1,20 @@
 """Every change to a tab runs on the server's loop, under the document's lock, and is sent as one update."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import panel as pn
 from bokeh.models import ColumnDataSource
 from panel.io.state import set_curdoc
+from tornado.websocket import WebSocketClosedError
 
 from explorer.state.slot import Dispatch
+
+# Panel does not await its writes, so closing a tab in the middle of an update would print a traceback.
+logging.getLogger("asyncio").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+)
 
 
 def dispatcher(document: Any) -> Dispatch:

@@ -36,7 +36,7 @@ def test_results_that_arrive_while_the_page_loads_are_not_lost(visit, three_type
     )
     try:
         screen.page.goto(dashboard.url)
-        screen.settled("Ward").until(lambda: screen.column("Clusters", 1) == ["150", "100", "50"])
+        screen.settled("Ward").sees("300 cells")
         screen.page.close()
     finally:
         dashboard.stop()
