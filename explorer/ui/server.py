@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import threading
+import time
 from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
@@ -52,7 +53,7 @@ class Dashboard:
     def wait(self) -> None:
         """Block until `stop` or Ctrl-C."""
         while self._thread.is_alive():
-            self._thread.join(0.5)
+            time.sleep(0.05)  # Ctrl-C during a join would mark the thread as ended
 
     def stop(self) -> None:
         if self._thread.is_alive():
