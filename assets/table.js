@@ -1,4 +1,4 @@
-// A light table of plain text. A cell is a string, or {text, bar, swatch, stack, tip}.
+// A light table of plain text. A cell is a string, or {text, bar, swatch, stack, tip, under}.
 // A stack is a list of [colour, share].
 export function render({model}) {
   const frame = document.createElement("div")
@@ -20,13 +20,14 @@ export function render({model}) {
   }
 
   function fill(cell, content) {
-    const {text, bar, swatch, stack, tip} = typeof content === "string" ? {text: content} : content
+    const {text, bar, swatch, stack, tip, under} = typeof content === "string" ? {text: content} : content
     cell.textContent = text
     if (bar !== undefined) {
       cell.className = "bar"
       cell.style.setProperty("--bar", `${Math.round(100 * bar)}%`)
     }
     if (tip) cell.title = tip
+    if (under) cell.dataset.under = under
     if (stack) {
       let end = 0
       const stops = stack.map(([colour, share]) => `${colour} ${100 * end}% ${100 * (end += share)}%`)

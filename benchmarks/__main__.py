@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, reading, whole
+from benchmarks import browser, kernels, methods, reading, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -14,6 +14,9 @@ BENCHMARKS = {
     "markers": kernels.markers,
     "umap": kernels.umap,
     "tsne": kernels.tsne,
+    "methods": methods.methods,
+    "sweep": methods.sweep,
+    "recipes": methods.recipes,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,

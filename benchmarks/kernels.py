@@ -15,10 +15,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.inputs import SIZES, engine, pipeline, real, simulated, timed
 from benchmarks.peers import THREADS, scranpy_logs
-from explorer.core.cluster import modularity
 from explorer.core.embed.layout import Layout
 from explorer.core.embed.tsne import Tsne
 from explorer.core.embed.umap import Umap, umap_learn
+from explorer.core.graph import modularity
 from explorer.core.graph.neighbors import Neighbors, find_neighbors
 from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import index_genes

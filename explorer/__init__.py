@@ -1,12 +1,12 @@
-"""Cluster Microscope: `run` an analysis, `show` the dashboard, or `simulate` data to try them on."""
+"""Cluster Microscope: `run` or `sweep` an analysis, `show` the dashboard, or `simulate` data to try them on."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.api import Refusal, Result, run, show, simulate
+    from explorer.api import Refusal, Result, Sweep, run, show, simulate, sweep
 
-__all__ = ["Refusal", "Result", "run", "show", "simulate"]
+__all__ = ["Refusal", "Result", "Sweep", "run", "show", "simulate", "sweep"]
 
 
 def __getattr__(name: str) -> Any:

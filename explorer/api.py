@@ -9,8 +9,8 @@ from explorer.core.simulate import simulate
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine, Progress, shared_engine
 from explorer.engine.reading import Inputs
-from explorer.engine.report import analyse
-from explorer.io.results import Result
+from explorer.engine.report import Run, analyse, analyse_grid
+from explorer.io.results import Result, Sweep
 from explorer.resources import SAMPLE
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from explorer.ui.server import Dashboard
 
-__all__ = ["Refusal", "Result", "run", "show", "simulate"]
+__all__ = ["Refusal", "Result", "Sweep", "run", "show", "simulate", "sweep"]
 
 Data: TypeAlias = "AnnData | str | Path | Sequence[str | Path] | Sequence[AnnData] | Mapping[str, AnnData] | None"
 
@@ -45,7 +45,22 @@ def run(
     """
     options = {"method": method, "resolution": resolution, "neighbors": neighbors, "clusters": clusters}
     options |= {"batch": batch, "seed": seed, "qc": qc} | more
-    return analyse(shared_engine() if cache else Engine(Cache(None)), _inputs(data), options, details, on_progress)
+    return analyse(Run(_engine(cache), options, on_progress), _inputs(data), details)
+
+
+def sweep(
+    data: Data = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    cache: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> Sweep:
+    """Cluster at each combination in `grid`, such as `{"method": ["kmeans", "ward"], "clusters": [4, 8]}`.
+
+    With no grid, at the resolution slider's stops. `options` are `run`'s, and hold for all.
+    """
+    return analyse_grid(Run(_engine(cache), options, on_progress), _inputs(data), grid or {})
 
 
 def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":
@@ -53,6 +68,10 @@ def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":
     from explorer.ui.server import Dashboard
 
     return Dashboard(_inputs(data), options, port)
+
+
+def _engine(cache: bool) -> Engine:
+    return shared_engine() if cache else Engine(Cache(None))
 
 
 def _inputs(data: Any) -> Inputs:

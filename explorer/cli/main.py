@@ -9,7 +9,9 @@ import click
 from explorer import api
 from explorer.cli.options import analysis_options, given
 from explorer.cli.progress import progress_bars
+from explorer.core.cluster import METHODS
 from explorer.core.errors import Refusal
+from explorer.engine.sweep import parse_values
 
 
 class _Commands(click.Group):
@@ -50,31 +52,63 @@ def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) ->
         dashboard.stop()  # before Python's exit takes the thread pools from under it
 
 
-@main.command()
-@_inputs
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the results.",
-)
-@click.option("--cache/--no-cache", default=True, help="Read and write cached results.")
-@click.option("--details", is_flag=True, help="Add QC, doublet and cell-cycle scores, cluster flags and suggested PCs.")
-@analysis_options
-def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, **options: Any) -> None:
-    """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json."""
-    # Find out now, not after the work, if the folder cannot be written.
+def _writable(_context: object, _option: object, out: Path) -> Path:
+    """Find out now, not after the work, if the folder cannot be written."""
     existing = next(folder for folder in (out, *out.resolve().parents) if folder.exists())
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         raise Refusal(f"Results cannot be written to {out}: {error.strerror}.") from error
+    return out
+
+
+_folder = click.Path(file_okay=False, path_type=Path)
+_out = click.option("--out", required=True, type=_folder, callback=_writable, help="The folder for the results.")
+_cache = click.option("--cache/--no-cache", default=True, help="Read and write cached results.")
+
+
+@main.command()
+@_inputs
+@_out
+@_cache
+@click.option("--details", is_flag=True, help="Add QC, doublet and cell-cycle scores, cluster flags and suggested PCs.")
+@analysis_options
+def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, **options: Any) -> None:
+    """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json."""
     with progress_bars() as on_progress:
         result = api.run(inputs or None, cache=cache, details=details, on_progress=on_progress, **given(options))
     result.write(out)
     for note in result.summary["notes"]:
         click.echo(note)
     click.echo(f"{result.summary['clusters']} clusters of {len(result.cells):,} cells were written to {out}")
+
+
+@main.command()
+@_inputs
+@_out
+@_cache
+@click.option(
+    "--grid", multiple=True, metavar="OPTION=VALUES",
+    help="Such as method=leiden,kmeans or clusters=2:12; may be repeated. By default the resolution's stops.",
+)  # fmt: skip
+@analysis_options
+def sweep(inputs: tuple[Path, ...], out: Path, cache: bool, grid: tuple[str, ...], **options: Any) -> None:
+    """Cluster at many settings; write partitions.csv, scores.csv, agreement.csv and summary.json."""
+    values: dict[str, list[Any]] = {}
+    for name, _, text in (part.partition("=") for part in grid):
+        name = name.strip().replace("-", "_")
+        values.setdefault(name, []).extend(parse_values(name, text))
+    with progress_bars() as on_progress:
+        result = api.sweep(inputs or None, values, cache=cache, on_progress=on_progress, **given(options))
+    result.write(out)
+    click.echo(f"{len(result.scores)} partitions of {len(result.partitions):,} cells were written to {out}")
+
+
+@main.command()
+def methods() -> None:
+    """List the clustering methods."""
+    for name, method in METHODS.items():
+        click.echo(f"{name:<21} {method.family:<16} {method.about} ({method.citation})")
 
 
 @main.command()

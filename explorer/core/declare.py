@@ -70,7 +70,6 @@ class Step:
     name: ClassVar[str]
     label: ClassVar[str]
     citation: ClassVar[str] = ""
-    max_cells: ClassVar[int | None] = None
 
     def __post_init__(self) -> None:
         for name, declared in self.settings().items():
@@ -79,14 +78,6 @@ class Step:
     @classmethod
     def settings(cls) -> dict[str, Setting]:
         return {field.name: field.metadata["setting"] for field in dataclasses.fields(cls)}
-
-    def check_size(self, cells: int) -> int:
-        if self.max_cells is not None and cells > self.max_cells:
-            raise Refusal(
-                f"{self.label} takes up to {self.max_cells:,} cells, and there are {cells:,}. "
-                "Leiden, Louvain and k-means work at any size."
-            )
-        return cells
 
 
 def clamp(label: str, asked: int, most: int) -> tuple[int, tuple[str, ...]]:

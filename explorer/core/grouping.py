@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import xxhash
 
+UNASSIGNED = "unassigned"  # if there is such a group, it is the last, and no cluster
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouping:
@@ -18,13 +20,24 @@ class Grouping:
 
     @classmethod
     def by_size(cls, labels: np.ndarray, notes: tuple[str, ...] = ()) -> "Grouping":
-        """Number clusters from 1, largest first. Of equal ones, the one with the earliest cell leads."""
-        _, first, codes, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
-        place = np.argsort(np.lexsort((first, -sizes))).astype(np.int32)
-        return cls(place[codes], tuple(str(i + 1) for i in range(len(sizes))), notes)
+        """Number clusters from 1, largest first. Of equal ones, the earliest leads. -1 is unassigned."""
+        found, first, codes, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+        place = np.argsort(np.lexsort((first, -sizes, found < 0))).astype(np.int32)
+        return cls(
+            place[codes], (*map(str, range(1, 1 + (found >= 0).sum())), *[UNASSIGNED] * int(found[0] < 0)), notes
+        )
 
     def __len__(self) -> int:
         return len(self.names)
+
+    @property
+    def count(self) -> int:
+        """Of the clusters."""
+        return len(self.names) - (self.names[-1] == UNASSIGNED)
+
+    @property
+    def assigned(self) -> np.ndarray:
+        return np.flatnonzero(self.codes < self.count)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -42,6 +55,12 @@ class Grouping:
         """The grouping of some cells, without the groups that this leaves empty."""
         used, codes = np.unique(self.codes[rows], return_inverse=True)
         return Grouping(codes.astype(np.int32), tuple(self.names[i] for i in used))
+
+    def spread(self, rows: np.ndarray, cells: int) -> "Grouping":
+        """The reverse of `take`: among so many cells, all but the `rows` are unassigned."""
+        codes = np.full(cells, self.count, np.int32)
+        codes[rows] = self.codes
+        return Grouping(codes, (*self.names[: self.count], UNASSIGNED))
 
     def members(self) -> list[np.ndarray]:
         """The cells of each group."""

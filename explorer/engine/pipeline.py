@@ -1,19 +1,15 @@
-"""The stages from prepared cells to their clusters, map and markers.
+"""The stages from a partition to its scores and markers, and the map.
 
 What follows a partition is keyed by the partition itself: neighbouring resolutions often give the same one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from explorer.core.cluster.method import Method, TreeMethod
 from explorer.core.embed.layout import Positions
-from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
-from explorer.core.graph.neighbors import Neighbors, find_neighbors
 from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.markers.scores import Comparisons, Scores, batches
@@ -21,70 +17,33 @@ from explorer.core.preprocess import qc
 from explorer.core.preprocess.doublets import DoubletScores
 from explorer.core.preprocess.pca import Components
 from explorer.core.validate.artefacts import ClusterQuality, assess
+from explorer.core.validate.links import modularity
+from explorer.core.validate.scatter import gap, within_squares
 from explorer.core.validate.silhouette import Silhouette, silhouette
-from explorer.engine.preparation import Preparation
+from explorer.engine.clustering import Clustering
 from explorer.engine.stage import Stage, digest
 
-# One search serves every k up to its size, and which one serves depends on k alone.
-_SEARCH_SIZES = (20, 50, 90, 200, 500, 1500)
-_MOST_NEIGHBORS = 200_000_000
 TOP_GENES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Pipeline(Preparation):
-    def neighbors(self, at_least: int) -> Stage[Neighbors]:
-        size, seed = next(size for size in _SEARCH_SIZES if size >= at_least), self.settings.seed
-
-        def search(pcs: Components) -> Neighbors:
-            cells = len(pcs.scores)
-            if cells * size > _MOST_NEIGHBORS:
-                raise Refusal(f"{at_least} neighbours for each of {cells:,} cells are too many to hold. Choose fewer.")
-            return find_neighbors(pcs.scores, min(size, cells - 1), seed)
-
-        return Stage("Finding neighbours", search, (self.components,), (size, seed), True)
-
+class Pipeline(Clustering):
     @cached_property
-    def graph(self) -> Stage[Graph]:
-        step = self.settings.graph
-        return Stage(step.label, step.run, (self.neighbors(step.neighbors),), step)
+    def scores(self) -> Stage[dict[str, float]]:
+        """Of the partition as a whole. NaN is not defined."""
+        with_gap, seed = self.settings.method.has_centres and not self.settings.reuse.reuse_labels, self.settings.seed
 
-    @cached_property
-    def clusters(self) -> Stage[Grouping]:
-        if (labels := self.annotation(name := self.settings.reuse.reuse_labels)) is None:
-            return self.clusters_by(self.settings.method)
-        notes = (f"The clusters are the file's own {name}.",)
-        return Stage(
-            self.settings.reuse.label,
-            lambda kept: replace(labels.take(kept.rows), notes=notes),
-            (self.kept,),
-            (name, labels),
-        )
+        def score(groups: Grouping, pcs: Components, graph: Graph) -> dict[str, float]:
+            return {
+                "clusters": groups.count,
+                "unassigned": len(groups.codes) - len(groups.assigned),
+                "silhouette": float(np.nanmean(silhouette(pcs.scores, groups).widths)) if groups.count > 1 else np.nan,
+                "modularity": modularity(graph, groups),
+                "wss": within_squares(pcs.scores, groups),
+                "gap": gap(pcs.scores, groups, seed) if with_gap else np.nan,
+            }
 
-    def clusters_by(self, method: Method) -> Stage[Grouping]:
-        """The result's notes include the graph's."""
-        seed, label = self.settings.seed, f"Clustering with {method.label}"
-        # First among the parents, so that too many cells are refused before a graph is built.
-        fits = Stage("Checking the size", lambda kept: method.check_size(len(kept.rows)), (self.kept,), method.name)
-        source = self.graph if method.input == "graph" else self.components
-
-        def data(given: Graph | Components) -> Any:
-            return given if isinstance(given, Graph) else given.scores
-
-        def noted(clusters: Grouping, given: Graph | Components) -> Grouping:
-            return replace(clusters, notes=given.notes + clusters.notes) if isinstance(given, Graph) else clusters
-
-        if isinstance(method, TreeMethod):
-            uncut = replace(method, clusters=1)
-            tree = Stage(label, lambda _, given: uncut.tree(data(given)), (fits, source), uncut, True)
-            return Stage("Cutting the tree", lambda t, given: noted(method.cut(t), given), (tree, source), method, True)
-        return Stage(
-            label,
-            lambda _, given: noted(method.run(data(given), seed), given),
-            (fits, source),
-            (method, seed),
-            True,
-        )
+        return Stage("Scoring the partition", score, (self.clusters, self.components, self.graph), on_disk=True)
 
     @cached_property
     def positions(self) -> Stage[Positions]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.cluster.leiden import Leiden
-from explorer.core.cluster.modularity import merge_down
 from explorer.core.errors import Refusal
+from explorer.core.graph.modularity import merge_down
 from explorer.core.graph.neighbors import find_neighbors
 from explorer.core.graph.snn import NeighborGraph
 from explorer.core.grouping import Grouping
@@ -20,7 +20,7 @@ from explorer.core.preprocess.elbow import Elbow, elbow
 from explorer.core.preprocess.normalize import Expression, already_normalized
 from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.pooling import LEAST_GROUP, SizeFactors, pooled_factors
-from explorer.core.preprocess.variable_genes import GeneScores, by_cv2, by_gini, by_trend
+from explorer.core.preprocess.variable_genes import GeneScores, by_cv2, by_dispersion, by_gini, by_trend, by_vst
 from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage, digest
 from explorer.io.dataset import Dataset
@@ -136,7 +136,9 @@ class Preparation:
         def trend(expression: Expression) -> GeneScores:
             return by_trend(expression, samples and samples.take(expression.rows))
 
-        compute: Any = {"trend": trend, "cv2": by_cv2, "gini": by_gini}[step.variation]
+        compute: Any = {"trend": trend, "cv2": by_cv2, "gini": by_gini, "dispersion": by_dispersion, "vst": by_vst}[
+            step.variation
+        ]
         parents = (self.expression, self.gene_index) if step.variation == "gini" else (self.expression,)
         return Stage(step.label, compute, parents, step.variation, True)
 

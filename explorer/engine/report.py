@@ -1,4 +1,4 @@
-"""One whole analysis, gathered into tables."""
+"""One whole analysis, or a sweep, gathered into tables."""
 
 import dataclasses
 import time
@@ -14,54 +14,113 @@ from explorer.core.embed.umap import Umap
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 from explorer.core.markers.scores import COLUMNS
+from explorer.core.parallel import THREADS
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import Inputs, reading
 from explorer.engine.settings import Settings, split_options
 from explorer.engine.stage import Stage, versions
-from explorer.io.results import Result
+from explorer.engine.sweep import Grid, agreement, points
+from explorer.io.results import Result, Sweep
 
 T = TypeVar("T")
 Start = Callable[[Stage[Any]], Request[Any]]
 
 
-def analyse(
-    engine: Engine,
-    inputs: Inputs,
-    options: dict[str, Any],
-    details: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-) -> Result:
-    requests: list[Request[Any]] = []
+class Run:
+    """The requests of one command, which end with it, and what its summary says of them."""
 
-    def start(stage: Stage[T]) -> Request[T]:
-        requests.append(engine.submit(stage, on_progress))
-        return requests[-1]
+    def __init__(self, engine: Engine, options: dict[str, Any], on_progress: Callable[[Progress], None] | None) -> None:
+        self._engine, self._on_progress, self._started = engine, on_progress, time.perf_counter()
+        self._requests: list[Request[Any]] = []
+        self.choices, self.options = split_options(options)
 
-    started = time.perf_counter()
-    choices, options = split_options(options)
-    try:
-        data = start(reading(inputs, choices)).result()
-        pipeline = Pipeline(data, Settings.of(data, **options))
-        result = _gather(start, pipeline)
-        if details:
-            _add_details(start, pipeline, result)
-    finally:
-        for request in requests:
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        for request in self._requests:
             request.cancel()
-    engine.cache.flush()
+        if failure is None:
+            self._engine.cache.flush()
 
-    used = pipeline.settings.options()
+    def start(self, stage: Stage[T]) -> Request[T]:
+        self._requests.append(self._engine.submit(stage, self._on_progress))
+        return self._requests[-1]
+
+    def record(self, used: dict[str, Any]) -> dict[str, Any]:
+        declared = self.choices.settings()
+        chosen = {
+            name: value for name, value in dataclasses.asdict(self.choices).items() if value != declared[name].default
+        }
+        seconds = sum((Counter(request.seconds) for request in self._requests), Counter[str]())
+        times = {**seconds, "Total": time.perf_counter() - self._started}
+        return {
+            "settings": used | chosen,
+            "versions": versions(),
+            "seconds": {k: round(s, 3) for k, s in times.items()},
+        }
+
+
+def analyse(run: Run, inputs: Inputs, details: bool = False) -> Result:
+    with run:
+        data = run.start(reading(inputs, run.choices)).result()
+        pipeline = Pipeline(data, Settings.of(data, **run.options))
+        result = _gather(run.start, pipeline)
+        if details:
+            _add_details(run.start, pipeline, result)
+    used = pipeline.settings.options() | {name: run.options[name] for name in run.options.keys() & {"preset"}}
     if not pipeline.are_counts:
         del used["normalization"]
-    result.summary["notes"] += [f"The option {name} has no effect here." for name in options if name not in used]
-    used |= {
-        name: value for name, value in dataclasses.asdict(choices).items() if value != choices.settings()[name].default
-    }
-    seconds = sum((Counter(request.seconds) for request in requests), Counter[str]())
-    seconds["Total"] = time.perf_counter() - started  # type: ignore[assignment]
-    result.summary.update(settings=used, versions=versions(), seconds={k: round(s, 3) for k, s in seconds.items()})
+    result.summary["notes"] += [f"The option {name} has no effect here." for name in run.options if name not in used]
+    result.summary.update(run.record(used))
     return result
+
+
+def analyse_grid(run: Run, inputs: Inputs, grid: Grid) -> Sweep:
+    with run:
+        data = run.start(reading(inputs, run.choices)).result()
+        settings, requests = points(data, run.options, grid), list[Request[Any]]()
+        for number, point in enumerate(settings):  # a partition takes one core, so several are made at a time
+            if number >= THREADS:
+                requests[number - THREADS].result()
+            pipeline = point.pipeline
+            parents = pipeline.kept, pipeline.components, pipeline.clusters, pipeline.scores
+            requests.append(run.start(Stage("Sweeping", lambda *results: results, parents, transient=True)))
+        kept, components, found, scores = zip(*(request.result() for request in requests), strict=True)
+    names, rows = [point.name for point in settings], np.unique(np.concatenate([own.rows for own in kept]))
+    columns = {name: pd.Series(_labels(g)[g.codes], own.rows) for name, own, g in zip(names, kept, found, strict=True)}
+    partitions = pd.DataFrame(
+        {"cell": data.cells[rows]} | {n: c.convert_dtypes().reindex(rows) for n, c in columns.items()}, rows
+    )
+    if data.sample and len(set(data.cells)) < len(data.cells):  # the names alone would not say which cell is which
+        partitions["sample"] = _names(data.categories[data.sample])[rows]
+    table = pd.DataFrame(
+        {"setting": point.name, "method": point.pipeline.settings.method.name}
+        | {
+            f"{name}_asked" if name in own else name: point.varied.get(name)
+            for name in grid or point.varied
+            if name != "method"
+        }
+        | own
+        for point, own in zip(settings, scores, strict=True)
+    )
+    alike = pd.DataFrame(agreement([(own.rows, groups) for own, groups in zip(kept, found, strict=True)]), names, names)
+    notes = [*data.notes, *kept[0].notes, *components[0].notes]
+    notes += [f"{name}: {note}" for name, groups in zip(names, found, strict=True) for note in groups.notes]
+    summary = {"cells": len(data.cells), "genes": len(data.genes), "values": data.values, "notes": notes}
+    fixed = {
+        name: value for name, value in settings[0].pipeline.settings.options().items() if name not in settings[0].varied
+    }
+    return Sweep(
+        partitions.reset_index(drop=True), table, alike.reset_index(names="setting"), summary | run.record(fixed)
+    )
+
+
+def _labels(groups: Grouping) -> np.ndarray:
+    """Numbers, if all are."""
+    numbered = groups.names == tuple(map(str, range(1, len(groups) + 1)))
+    return np.array(groups.names, int if numbered else object)
 
 
 def _gather(start: Start, pipeline: Pipeline) -> Result:
@@ -70,12 +129,14 @@ def _gather(start: Start, pipeline: Pipeline) -> Result:
     clusters, kept, quality, components = (
         start(stage).result() for stage in (pipeline.clusters, pipeline.kept, pipeline.quality, pipeline.components)
     )
-    labels = np.array(clusters.names, object if settings.reuse.reuse_labels else int)
+    labels = _labels(clusters)
     notes = [*data.notes, *kept.notes, *components.notes, *clusters.notes]
     widths = np.full(len(kept.rows), np.nan)
     markers = pd.DataFrame(columns=["cluster", "gene", *COLUMNS, "confounded_with"])
-    if len(clusters) == 1:
-        notes.append("There is one cluster, so silhouettes and markers are not defined.")
+    if clusters.count < len(clusters):
+        notes.append(f"{clusters.sizes[-1]:,} cells are unassigned, and left out of silhouettes and markers.")
+    if clusters.count < 2:
+        notes.append(f"There is {('no', 'one')[clusters.count]} cluster, so silhouettes and markers are not defined.")
     else:
         fit = start(pipeline.silhouette(clusters)).result()
         widths = fit.widths
@@ -105,7 +166,7 @@ def _gather(start: Start, pipeline: Pipeline) -> Result:
         "values": data.values,
         "mitochondrial_genes": int(data.mitochondrial.sum()),
         "cells_kept": len(cells),
-        "clusters": len(clusters),
+        "clusters": clusters.count,
         "notes": notes,
     }
     return Result(cells, markers, summary)

@@ -20,6 +20,7 @@ from explorer.core.preprocess.pca import Pca
 from explorer.core.preprocess.qc import CellFilter
 from explorer.core.preprocess.reuse import Reuse
 from explorer.core.preprocess.variable_genes import VariableGenes
+from explorer.engine.presets import PRESETS
 from explorer.io.choices import Choices
 from explorer.io.dataset import Dataset
 
@@ -44,6 +45,10 @@ def _options() -> dict[str, Setting]:
             choices={name: layout.label for name, layout in LAYOUTS.items()},
         ),
     }  # fmt: skip
+    options["preset"] = Setting(
+        str, None, "Recipe", "Start from another tool's usual settings.",
+        choices={name: label for name, (label, _) in PRESETS.items()},
+    )  # fmt: skip
     steps: list[type[Step]] = [*METHODS.values(), NeighborGraph, *PREPARATION, *LAYOUTS.values(), MarkerScoring]
     for step in steps:
         for name, declared in step.settings().items():
@@ -72,14 +77,21 @@ def offered(data: Dataset, among: str) -> tuple[str, ...]:
             "mito": are_counts and data.mitochondrial.any(),
         }
         return tuple(dict.fromkeys([*(name for name, is_known in known.items() if is_known), *data.numbers]))
+    if among == "partitions":
+        return *data.pins, *data.categories
     return ({"categories": tuple(data.categories), "embeddings": tuple(data.embeddings)} | data.alternatives)[among]
 
 
+def usual_neighbors(data: Dataset) -> int:
+    """With few cells, the usual neighbourhoods would span whole cell types."""
+    return int(min(OPTIONS["neighbors"].default, max(5, round(len(data.cells) ** 0.5))))
+
+
 def _suited_to(data: Dataset, batch: str | None) -> dict[str, Any]:
-    """The defaults that depend on the data. With few cells, the usual neighbourhoods would span whole cell types."""
+    """The defaults that depend on the data."""
     cells = len(data.cells)
     return {
-        "neighbors": min(OPTIONS["neighbors"].default, max(5, round(cells**0.5))),
+        "neighbors": usual_neighbors(data),
         "pcs": min(OPTIONS["pcs"].default, max(2, min(cells, len(data.genes)) // 4)),
         "qc": not data.finished,
         "sample": data.sample or batch,
@@ -115,7 +127,9 @@ class Settings:
             raise Refusal(
                 f"There is no option {min(unknown)!r}. The options are {', '.join([*OPTIONS, *Choices.settings()])}."
             )
-        given = {name: OPTIONS[name].checked(value) for name, value in options.items() if value is not None}
+        given = {name: value for name, value in options.items() if value is not None}
+        given = {name: value if value == NONE else OPTIONS[name].checked(value) for name, value in given.items()}
+        given = (PRESETS[given["preset"]][1] if given.get("preset") else {}) | given
         for name, value in given.items():
             if data and not fits(data, name, value):
                 known = ", ".join(offered(data, OPTIONS[name].among)) or "none"

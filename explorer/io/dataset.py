@@ -1,6 +1,6 @@
 """A data set as the engine sees it, whatever files it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ class Dataset:
     alternatives: dict[str, tuple[str, ...]]  # what else could have been read, by `Setting.among`
     notes: tuple[str, ...]
     digest: str  # of the matrix, and of what is known of its genes
+    pins: dict[str, Grouping] = field(default_factory=dict)  # partitions that the user keeps, over all cells
 
     def find_gene(self, typed: str) -> int | None:
         """By its name as written or, failing that, in any letter case."""

@@ -119,7 +119,10 @@ def _contents(container: Path, parts: tuple[str, ...], unpacker: Unpacker, depth
     folder = container if container.is_dir() else unpacker.unpack(container)
     for path in [folder] if is_zarr(folder) else natsorted(walk(folder)):
         inner = path.relative_to(folder)
-        results = path.name in ("cells.csv", "markers.csv") and path.with_name("summary.json").exists()
+        results = (
+            path.stem in ("cells", "markers", "partitions", "scores", "agreement")
+            and path.with_name("summary.json").exists()
+        )
         if results or re.search(_NOT_DATA, inner.as_posix(), re.IGNORECASE):
             continue
         if ARCHIVE.search(path.name) and depth < _DEEPEST_ARCHIVE:

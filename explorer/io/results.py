@@ -20,22 +20,38 @@ class Result:
     summary: dict[str, Any]
 
     def write(self, folder: str | Path) -> None:
-        """Write cells.csv, markers.csv and summary.json. Earlier ones are replaced only once all are written."""
-        texts = {
-            "cells.csv": csv_text(self.cells),
-            "markers.csv": csv_text(self.markers),
-            "summary.json": json.dumps(self.summary, indent=2, ensure_ascii=False) + "\n",
-        }
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        drafts = {name: Path(folder, f".{name}.part") for name in texts}
-        for name, text in texts.items():
-            drafts[name].write_text(text, encoding="utf-8", newline="")
-        for name, draft in drafts.items():
-            draft.replace(Path(folder, name))
+        """Write cells.csv, markers.csv and summary.json."""
+        _write(folder, self.summary, cells=self.cells, markers=self.markers)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Many partitions: each cell's cluster in each, their scores, and their adjusted Rand indices with one another."""
+
+    partitions: pd.DataFrame
+    scores: pd.DataFrame
+    agreement: pd.DataFrame
+    summary: dict[str, Any]
+
+    def write(self, folder: str | Path) -> None:
+        """Write partitions.csv, scores.csv, agreement.csv and summary.json."""
+        _write(folder, self.summary, partitions=self.partitions, scores=self.scores, agreement=self.agreement)
+
+
+def _write(folder: str | Path, summary: dict[str, Any], **tables: pd.DataFrame) -> None:
+    """Earlier files are replaced only once all are written."""
+    texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
+    texts["summary.json"] = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    drafts = {name: Path(folder, f".{name}.part") for name in texts}
+    for name, text in texts.items():
+        drafts[name].write_text(text, encoding="utf-8", newline="")
+    for name, draft in drafts.items():
+        draft.replace(Path(folder, name))
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """Text that looks like a formula gets a leading apostrophe, so that it stays text."""
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    safe = {name: table[name].astype(object).str.replace(_FORMULA, "'", regex=True) for name in texts}
+    safe = {name: table[name].astype("string").astype(object).str.replace(_FORMULA, "'", regex=True) for name in texts}
     return table.assign(**safe).to_csv(index=False, float_format="%.6g", lineterminator="\n")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.compare.overlap import Overlap
-from explorer.core.grouping import Grouping
+from explorer.core.grouping import UNASSIGNED, Grouping
 
 # Six of Okabe and Ito's colours. Each further one is the farthest in OKLab from all before it, for normal,
 # protan and deutan vision at once, among those that show on both white and black.
@@ -17,6 +17,7 @@ _PALETTE = """
     #4898f8 #007888 #d098f8 #7850c8 #607038 #f07888 #a84860 #884068 #98a0d0 #60a888 #b8b050 #9888e0
 """
 PALETTE = tuple(_PALETTE.split())
+GREY = "#a0a0a0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,10 @@ class Coloured:
 
     @property
     def colours(self) -> list[str]:
-        return [PALETTE[slot] for slot in self.slots]
+        return [
+            GREY if name == UNASSIGNED else PALETTE[slot]
+            for name, slot in zip(self.groups.names, self.slots, strict=True)
+        ]
 
     @property
     def spare_slot(self) -> int:

@@ -32,6 +32,8 @@ class MarkerQuery:
     def of(cls, shown: Partition, selection: Selection | None) -> "MarkerQuery":
         """With nothing selected, the first cluster."""
         clusters = shown.clusters
+        if selection and selection.cluster == clusters.groups.count:
+            raise Refusal("Unassigned cells are no cluster, and have no markers. Lasso some of them to compare those.")
         if selection is None or selection.cluster is not None:
             return cls(shown, clusters, (selection and selection.cluster) or 0)
         if selection.mask.all():
@@ -57,7 +59,7 @@ class MarkerQuery:
         def find(pcs: Components) -> int:
             centres = self.groups.means(pcs.scores)
             distances = np.linalg.norm(centres - centres[self.group], axis=1)
-            distances[self.group] = np.inf
+            distances[self.group] = distances[self.groups.count :] = np.inf
             return int(distances.argmin())
 
         return Stage("Finding the nearest cluster", find, (self.shown.pipeline.components,), (self.groups, self.group))
@@ -70,9 +72,9 @@ class MarkerQuery:
 
     def p_values(self, against: int | None) -> tuple[Stage[np.ndarray], Stage[np.ndarray]]:
         """Adjusted: Wilcoxon's against the other cells, and Kruskal and Wallis's over all groups."""
-        codes = self.groups.codes
+        codes = np.where(self.groups.codes < self.groups.count, self.groups.codes, -1)
         own = codes == self.group
-        others = ~own if against is None else codes == against
+        others = ~own & (codes >= 0) if against is None else codes == against
         return (
             self._from_genes(lambda index: wilcoxon(index, own, others).adjusted(), "wilcoxon", self.group, against),
             self._from_genes(lambda index: kruskal_wallis(index, codes).adjusted(), "kruskal"),

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 import param
 
-from explorer.core.cluster import METHODS
 from explorer.core.embed.layout import Positions
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
@@ -16,11 +16,14 @@ from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.qc import KeptCells
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
+from explorer.engine.presets import PRESETS
 from explorer.engine.settings import OPTIONS, Settings, fits
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
+from explorer.state.caption import describe
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.opening import Opening
+from explorer.state.pins import Pin, as_columns
 from explorer.state.slot import Dispatch, Slot
 
 _OF_CLUSTERING = {"method", "resolution", "clusters", "neighbors"}
@@ -55,6 +58,11 @@ class Selection:
     mask: np.ndarray
     cluster: int | None = None  # if it is one whole cluster
 
+    @classmethod
+    def of(cls, groups: Grouping, cluster: int) -> "Selection":
+        title = f"Cluster {groups.names[cluster]}" if cluster < groups.count else "Unassigned"
+        return cls(title, groups.codes == cluster, cluster)
+
 
 class Session(param.Parameterized):
     """Views watch these parameters, and change them through the methods."""
@@ -66,7 +74,11 @@ class Session(param.Parameterized):
     shown: Partition | None = param.Parameter()
     at_rest: Partition | None = param.Parameter(doc="`shown`, once it has stood a moment: the map goes first.")
     frame: Frame | None = param.Parameter()
-    pinned: Coloured | None = param.Parameter()
+    pins: tuple[Pin, ...] = param.Parameter(())
+    pinned: Coloured | None = param.Parameter(doc="A, of the cells shown.")
+    other: Coloured | None = param.Parameter(doc="B, unless that is the live partition.")
+    changes_only: bool = param.Boolean(doc="Light up only the cells that changed company between A and B.")
+    markers_wanted = param.Event()
     selection: Selection | None = param.Parameter()
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
     colour_by: tuple[str, str] = param.Parameter(("clusters", ""), doc="A kind of colouring, and a name.")
@@ -84,7 +96,7 @@ class Session(param.Parameterized):
         self._ahead: list[Request[Any]] = []
         self._wanted_map = ""
         self._last_coloured: Coloured | None = None
-        self._pin: tuple[Coloured, np.ndarray] | None = None  # with the rows that it was made on
+        self.sides: tuple[Pin | None, Pin | None] = None, None
 
     def slot(self) -> Slot:
         self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity))
@@ -108,6 +120,8 @@ class Session(param.Parameterized):
 
     def _take(self, opening: Opening, data: Dataset) -> None:
         before, changes = self.data, dict[str, Any]()
+        if before and before.digest == data.digest:
+            data = replace(data, pins=before.pins)
         if before and self.opened:
             # A choice of annotation or of filtering was made for those data, and is not carried over to others.
             again = opening.inputs == self.opened.inputs
@@ -121,8 +135,9 @@ class Session(param.Parameterized):
                 for slot in self._slots:
                     slot.drop()
                 self._work_ahead([])
-                self._pin, self._last_coloured, self._wanted_map = None, None, ""
-                changes |= dict.fromkeys(("shown", "at_rest", "frame", "pinned", "selection", "pointed_at"))
+                self.sides, self._last_coloured, self._wanted_map = (None, None), None, ""
+                changes["pins"] = ()
+                changes |= dict.fromkeys(("shown", "at_rest", "frame", "pinned", "other", "selection", "pointed_at"))
         if unfit := [
             name for name, value in self.options.items() if not fits(data, name, value)
         ]:  # from the command line
@@ -156,10 +171,8 @@ class Session(param.Parameterized):
             changes.setdefault("block", None)
         if "resolution" in changes:
             changes.setdefault("clusters", None)
-        if "method" in changes and self.shown:  # a method that needs a count starts from the present one
-            count = METHODS[changes["method"]].settings().get("clusters")
-            needed = count is not None and count.default is not None
-            changes.setdefault("clusters", min(len(self.shown.clusters.groups), len(PALETTE)) if needed else None)
+        if "method" in changes:
+            changes.setdefault("clusters", None)
         try:
             settings = Settings.of(self.data, **self.options | changes)
         except Refusal as refusal:
@@ -175,6 +188,16 @@ class Session(param.Parameterized):
         self._clustering.want(stages, lambda *results: self._show(pipeline, options, *results), self.complain)
         self._lay_out(pipeline)
         self.settings = settings
+
+    def restore(self, options: dict[str, Any]) -> None:
+        """Go to the partition of these options. The map and the markers keep theirs."""
+        kept = {"layout", "reuse_map", "lfc", *self.settings.layout.settings()}
+        self.update(**{name: options.get(name) for name in OPTIONS if name not in kept})
+
+    def use_recipe(self, name: str) -> None:
+        """Another tool's, or with no name our own."""
+        touched = {option for _, recipe in PRESETS.values() for option in recipe} | {"preset", "reuse_pcs"}
+        self.update(**dict.fromkeys(touched) | (PRESETS[name][1] if name else {}))
 
     def cancel(self) -> None:
         """Stop all work. The controls go back to what is on the screen."""
@@ -205,11 +228,9 @@ class Session(param.Parameterized):
     # Selection and pin
 
     def select_cluster(self, cluster: int | None) -> None:
-        if cluster is None or self.shown is None:
-            self.selection = None
-        else:
-            groups = self.shown.clusters.groups
-            self.selection = Selection(f"Cluster {groups.names[cluster]}", groups.codes == cluster, cluster)
+        self.selection = (
+            Selection.of(self.shown.clusters.groups, cluster) if self.shown and cluster is not None else None
+        )
 
     def toggle_cluster(self, cluster: int) -> None:
         self.select_cluster(None if self.selection and self.selection.cluster == cluster else cluster)
@@ -217,39 +238,63 @@ class Session(param.Parameterized):
     def select_cells(self, title: str, mask: np.ndarray) -> None:
         self.selection = Selection(title, mask) if mask.any() else None
 
-    def pin(self, annotation: str | None = None) -> None:
-        """Keep the present partition, or an annotation, as A."""
+    def pin(self) -> None:
+        """Keep the present partition, and make it A."""
         if (shown := self.shown) is None:
             return
-        pinned = shown.clusters
-        if annotation is not None:
-            pinned = Coloured.of(annotation, shown.pipeline.data.categories[annotation].take(shown.kept.rows), pinned)
-        self._pin, self.pinned = (pinned, shown.kept.rows), pinned
+        pin = next((pin for pin in self.pins if pin.coloured is shown.clusters), None)
+        if pin is None:
+            taken = {pin.name for pin in self.pins} | set(shown.pipeline.data.categories)
+            name = next(name for number in count(1) if (name := f"Pin {number}") not in taken)
+            self.keep_pins((*self.pins, pin := Pin(name, shown.clusters, shown.kept.rows, shown.options)))
+        self.compare(pin, self.sides[1])
 
-    def unpin(self) -> None:
-        self._pin = self.pinned = None
+    def keep_pins(self, pins: tuple[Pin, ...]) -> None:
+        """They can vote in a consensus, so the engine gets them with the data."""
+        if self.data:
+            with param.discard_events(self):
+                self.data = replace(self.data, pins=as_columns(pins, len(self.data.cells)))
+            self.pins = pins
+            if not fits(self.data, "voters", voters := self.options.get("voters")):
+                self.update(voters=[name for name in voters or () if fits(self.data, "voters", name)])
+
+    def annotation(self, name: str) -> Pin | None:
+        """As a side of a comparison."""
+        if (shown := self.shown) is None:
+            return None
+        groups = shown.pipeline.data.categories[name].take(shown.kept.rows)
+        return Pin(name, Coloured.of(name, groups, self.pinned or shown.clusters), shown.kept.rows)
+
+    def compare(self, a: Pin | None, b: Pin | None = None) -> None:
+        """With no A there is one map; with no B, the right one shows the live partition."""
+        self.sides = a, a and b
+        if self.shown:
+            self.param.update(**self._sides_of(self.shown.kept.rows))
+
+    def _sides_of(self, rows: np.ndarray) -> dict[str, Coloured | None]:
+        return {
+            name: side.of(rows) if side else None for name, side in zip(("pinned", "other"), self.sides, strict=True)
+        }
 
     # Results
 
     def _show(
         self, pipeline: Pipeline, options: dict[str, Any], kept: KeptCells, pcs: Components, groups: Grouping
     ) -> None:
-        before, pinned, selection = self.shown, self.pinned, self.selection
+        before, sides, selection = self.shown, {"pinned": self.pinned, "other": self.other}, self.selection
         if before and before.pipeline.clusters.key == pipeline.clusters.key:
             clusters = before.clusters
         else:
             if before and before.pipeline.kept.key != pipeline.kept.key:
-                selection = None
+                selection, sides = None, self._sides_of(kept.rows)
                 self._last_coloured = self._last_coloured and self._last_coloured.moved(before.kept.rows, kept.rows)
-                pinned = self._pin and self._pin[0].moved(self._pin[1], kept.rows)
-            clusters = Coloured.of(describe(pipeline), groups, pinned or self._last_coloured)
+            clusters = Coloured.of(describe(pipeline), groups, sides["pinned"] or self._last_coloured)
             if len(groups) <= len(PALETTE):
                 self._last_coloured = clusters
             if selection and selection.cluster is not None:  # follow its cells
-                heir = int(np.bincount(groups.codes[selection.mask]).argmax())
-                selection = Selection(f"Cluster {groups.names[heir]}", groups.codes == heir, heir)
+                selection = Selection.of(groups, int(np.bincount(groups.codes[selection.mask]).argmax()))
         shown = Partition(pipeline, kept, clusters, (*pcs.notes, *groups.notes), options)
-        self.param.update(shown=shown, pinned=pinned, selection=selection, pointed_at=None)
+        self.param.update(shown=shown, selection=selection, pointed_at=None, **sides)
         self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
 
     def _come_to_rest(self, shown: Partition) -> None:
@@ -311,33 +356,3 @@ class Session(param.Parameterized):
                 self.dispatch(act, _MAP_SECONDS)
 
         self.watch(changed, "on_screen", *names)
-
-
-def describe(pipeline: Pipeline) -> str:
-    """The settings that tell one partition from another, in a few words."""
-    settings = pipeline.settings
-    options, defaults = settings.options(), Settings.of(pipeline.data, method=settings.method.name).options()
-    if labels := settings.reuse.reuse_labels:
-        return f"{labels}, from the file"
-    words = [settings.method.label]
-    if "resolution" in options:
-        words.append(f"resolution {options['resolution']:g}")
-    elif options.get("clusters"):
-        words.append(f"k = {options['clusters']}")
-    if "neighbors" in options:
-        words.append(f"{options['neighbors']} neighbours")
-    said = {
-        "resolution",
-        "clusters",
-        "neighbors",
-        "layout",
-        "reuse_map",
-        *settings.layout.settings(),
-        *settings.markers.settings(),
-    }
-    changed = [
-        name
-        for name, value in options.items()
-        if name not in said and value != defaults.get(name, OPTIONS[name].default)
-    ]
-    return ", ".join(words + [OPTIONS[name].phrase(options[name]) for name in changed])

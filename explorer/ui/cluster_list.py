@@ -36,7 +36,7 @@ class ClusterList:
             }
             for cluster, size in enumerate(groups.sizes[:_MOST_ROWS].tolist())
         ]
-        titles = f"{len(groups):,} cluster{'s' * (len(groups) > 1)}", "Cells", "Share"
+        titles = f"{groups.count:,} cluster{'s' * (groups.count != 1)}", "Cells", "Share"
         self._table.show([{"title": title} for title in titles], rows)
         self._rest.text = f"The {_MOST_ROWS} largest are listed." if len(groups) > _MOST_ROWS else ""
 

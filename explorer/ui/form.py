@@ -11,7 +11,11 @@ from explorer.state.session import Session
 from explorer.ui import widgets
 
 _LIVE = ("resolution", "clusters")
-_OR_THE_FILES = {"method": "reuse_labels", "layout": "reuse_map"}
+
+
+def from_the_file(data: Dataset | None, among: str) -> dict[str, Any]:
+    """Entries for a menu, after our own."""
+    return {f"{name} (from the file)": (name,) for name in (offered(data, among) if data else ())}
 
 
 class Control:
@@ -58,28 +62,28 @@ class Form:
         self._session = session
         self.controls = {name: Control(OPTIONS[name], partial(self._change, name), name in _LIVE) for name in names}
         self.views = [control.view for control in self.controls.values()]
-        session.watch_after_map(self._refresh, "settings", "shown", "data")
+        session.watch_after_map(self._refresh, "settings", "shown", "data", "pins")
         self._refresh()
 
     def _change(self, name: str, value: Any) -> None:
-        if name in _OR_THE_FILES and isinstance(value, tuple):
-            name, value = _OR_THE_FILES[name], value[0]
+        if name == "layout" and isinstance(value, tuple):
+            name, value = "reuse_map", value[0]
         self._session.update(**{name: value})
 
     def _refresh(self) -> None:
         settings, shown, data = self._session.settings, self._session.shown, self._session.data
         options, own = settings.options(), settings.method.settings()
         for name, control in self.controls.items():
-            control.view.visible = name in options or name in own or name in _OR_THE_FILES
-            if name in _OR_THE_FILES:  # the menu lists the file's own after ours
-                ours, theirs = OPTIONS[name].choices or {}, _OR_THE_FILES[name]
-                menu: dict[str, Any] = {label: key for key, label in ours.items()}
-                menu |= {f"{n} (from the file)": (n,) for n in (offered(data, OPTIONS[theirs].among) if data else ())}
-                value = options.get(name) or (options[theirs],)
+            control.view.visible = name in options or name in own or name == "layout"
+            if name == "layout":
+                menu = {label: key for key, label in (OPTIONS[name].choices or {}).items()} | from_the_file(
+                    data, "embeddings"
+                )
+                value = options.get(name) or (options["reuse_map"],)
                 control.field.set(value if value in menu.values() else OPTIONS[name].default, options=menu)
             elif name == "resolution":
                 control.field.set(options.get(name), settings.method.stops)
             elif name == "clusters":  # when the method finds the number, this shows what it found
-                control.show(options.get(name) or (shown and len(shown.clusters.groups)))
+                control.show(options.get(name) or (shown and shown.clusters.groups.count))
             elif name in options:
                 control.show(options[name], data)

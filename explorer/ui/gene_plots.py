@@ -24,9 +24,9 @@ class GenePlots:
         self.view = column(self._grid.view, self._legend)
 
     def show(self, kind: str, genes: list[str], found: Profiles, clusters: Coloured, theme: Theme) -> None:
-        self._genes, shown = genes, np.arange(min(len(clusters.groups), MOST_GROUPS))
+        self._genes, shown = genes, np.arange(min(clusters.groups.count, MOST_GROUPS))
         mean, detected = found.mean[:, shown], found.detected[:, shown]
-        title = "Cluster" if len(shown) == len(clusters.groups) else f"The {MOST_GROUPS} largest clusters"
+        title = "Cluster" if len(shown) == clusters.groups.count else f"The {MOST_GROUPS} largest clusters"
         rows, columns = Axis("", genes), Axis.of(title, clusters, shown)
 
         def tip(row: int, column: int) -> str:

@@ -118,7 +118,7 @@ class GridPlot:
         across, down = 0.02 * width * bool(rows.colours), 0.02 * height * bool(columns.colours)
         strips: list[tuple] = [(-0.5 - 0.7 * across, i, across, 0.96, colour) for i, colour in enumerate(rows.colours)]
         strips += [(i, -0.5 - 0.7 * down, 0.96, down, colour) for i, colour in enumerate(columns.colours)]
-        self._strips.data = dict(zip(self._strips.data, map(list, zip(*strips, strict=True)), strict=True))
+        self._strips.data = {name: [strip[i] for strip in strips] for i, name in enumerate(self._strips.data)}
         self._plot.x_range.update(start=-0.5 - 1.2 * across, end=width - 0.5)
         self._plot.y_range.update(start=height - 0.5, end=-0.5 - 1.2 * down)
         self._plot.max_height = 110 + 50 * height
@@ -141,7 +141,15 @@ def _violins(x: np.ndarray, y: np.ndarray, density: np.ndarray, colours: Sequenc
     return shapes
 
 
-def _short(count: int) -> str:
+def _short(count: float) -> str:
+    if isinstance(count, float):  # a score
+        return (
+            ""
+            if not abs(count) >= 0.005
+            else f"{count:.2f}".replace("0.", ".")
+            if abs(count) < 0.995
+            else f"{count:.2g}"
+        )
     return "" if count == 0 else str(count) if count < 1000 else f"{count / 1000:.{int(count < 9950)}f}k"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import panel_material_ui as mui
 from bokeh import events
 
+from explorer.core.compare.overlap import changed_company
 from explorer.core.embed.geometry import inside
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
@@ -20,7 +21,7 @@ from explorer.ui.theme import theme
 
 _HOW = "Click a cluster to select it; scroll to zoom. Near cells are alike, but long distances mean little."
 _PIN = "Pin as A", "Keep this partition on the left while the controls drive the right."
-_UNPIN = "Unpin", "Go back to one map."
+_UNPIN = "Unpin", "Go back to one map; the pin stays under Compare."
 _CLUSTERS = ("clusters", "")
 
 
@@ -64,7 +65,7 @@ class MapPanel:
         )
         session.watch_after_map(self._list_choices, "data")
         session.watch(self._split, "pinned")
-        session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "dark")
+        session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "other", "changes_only", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
         session.watch_after_map(self._set_widgets, "colour_by")
@@ -86,7 +87,7 @@ class MapPanel:
             self._session.param.update(problem="", colour_by=("gene", data.genes[gene]))
 
     def _toggle_pin(self) -> None:
-        self._session.unpin() if self._session.pinned else self._session.pin()
+        self._session.compare(None) if self._session.pinned else self._session.pin()
 
     def _use_tool(self) -> None:
         for view in filter(None, (self._a, self._b)):
@@ -95,13 +96,18 @@ class MapPanel:
     def _tap(self, cell: int | None) -> None:
         if cell is None:
             self._session.select_cluster(None)
+        elif self._session.other:
+            self._tap_side("B", self._session.other, cell)
         elif shown := self._drawn():
             self._session.toggle_cluster(int(shown.clusters.groups.codes[cell]))
 
     def _tap_pinned(self, cell: int | None) -> None:
-        if cell is not None and self._drawn() and (pinned := self._session.pinned):
-            group = pinned.groups.codes[cell]
-            self._session.select_cells(f"{pinned.groups.names[group]} of A", pinned.groups.codes == group)
+        self._tap_side("A", self._session.pinned, cell)
+
+    def _tap_side(self, letter: str, side: Coloured | None, cell: int | None) -> None:
+        if cell is not None and self._drawn() and side:
+            group = side.groups.codes[cell]
+            self._session.select_cells(f"{side.groups.names[group]} of {letter}", side.groups.codes == group)
         else:
             self._session.select_cluster(None)
 
@@ -225,15 +231,18 @@ class MapPanel:
         session, shown = self._session, self._drawn()
         if not (shown and self._picks and session.frame):
             return
-        picks, colours, paint = self._picks[1], theme(session.dark), self._painting or shown.clusters
+        right = session.other or shown.clusters
+        picks, colours, paint = self._picks[1], theme(session.dark), self._painting or right
         lit = session.selection.mask if session.selection else None
+        if lit is None and session.changes_only and session.pinned:
+            lit = changed_company(session.pinned.groups, right.groups)
         if session.pointed_at is not None:
             lit = shown.clusters.groups.codes == session.pointed_at
         elif isinstance(paint, Measure) and session.selection and session.selection.cluster is not None:
             lit = None  # a marker must be seen in the other clusters too
-        self._b.draw(picks, paint, paint if isinstance(paint, Coloured) else shown.clusters, lit, colours)
+        self._b.draw(picks, paint, paint if isinstance(paint, Coloured) else right, lit, colours)
         settling = "" if session.frame.settled else " (the map is not finished)"
-        self._b.caption.text = f"{'B: ' * bool(session.pinned)}{shown.clusters.title}{settling}"
+        self._b.caption.text = f"{'B: ' * bool(session.pinned)}{right.title}{settling}"
         if self._a and session.pinned:
             self._a.draw(picks, session.pinned, session.pinned, lit, colours)
             self._a.caption.text = f"A: {session.pinned.title}"
@@ -258,6 +267,8 @@ class MapPanel:
         ]
         if pinned:
             lines.append(f"In A: {pinned.groups.names[pinned.groups.codes[cell]]}")
+        if other := self._session.other:
+            lines.append(f"In B: {other.groups.names[other.groups.codes[cell]]}")
         if paint:
             value = (
                 number(paint.values[cell])

@@ -125,8 +125,8 @@ class MapView:
         self._tell(cells=len(picks.xy), background=int(packed([theme.background])[0]) | 0xFF000000)
         if picks.xy is not self._labelled[0] or named.groups is not self._labelled[1]:
             self._labelled, groups = (picks.xy, named.groups), named.groups
-            largest = np.argsort(-groups.sizes, kind="stable")[: len(PALETTE)]
-            x, y = label_places(picks.xy, groups, largest).T.copy()
+            largest = np.argsort(-groups.sizes[: groups.count], kind="stable")[: len(PALETTE)]
+            x, y = label_places(picks.xy, groups, largest).T.copy() if len(largest) else np.empty((2, 0))
             names = [groups.names[group][:40] for group in largest]
             small = groups.sizes[largest] < 0.02 * len(picks.xy)
             self._labels.data = {"x": x, "y": y, "text": names, "dy": _dodges(x, y, names, small)}

@@ -129,7 +129,7 @@ class MarkersPanel(Tab):
             self.say(str(refusal))
 
     def _list_opponents(self, query: MarkerQuery) -> None:
-        names = query.groups.names[:300]
+        names = query.groups.names[: min(300, query.groups.count)]
         choices = {"All others": _ALL, "The nearest": _NEAREST}
         choices |= {f"Cluster {name}": name for group, name in enumerate(names) if group != query.group}
         self._against.set(self._against.value if self._against.value in choices.values() else _ALL, options=choices)
@@ -204,7 +204,7 @@ class MarkersPanel(Tab):
             self.say(notes[0])
 
     def _plot_each_clusters_best(self, query: MarkerQuery, table: dict[str, np.ndarray]) -> None:
-        count, usable = len(query.groups), self._wanted(query.shown.pipeline.data)[table["gene"]]
+        count, usable = query.groups.count, self._wanted(query.shown.pipeline.data)[table["gene"]]
         each = max(1, _PLOTTED[self._kind.value] // count)
         genes: list[int] = []
         for cluster in range(min(count, _MOST_PASTED)):

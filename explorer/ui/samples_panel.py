@@ -7,7 +7,6 @@ import numpy as np
 
 from explorer.core.validate.artefacts import ClusterQuality, shares
 from explorer.engine.stage import Stage
-from explorer.io.dataset import Dataset
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.painting import measures
 from explorer.state.session import Partition, Session
@@ -24,7 +23,7 @@ _CONDITION = re.compile(r"condition|treat|stim|disease|genotype|status|time", re
 class SamplesPanel(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._data: Dataset | None = None
+        self._categories: object = None
         self._doublets = session.slot()
         self._condition = widgets.select(
             "Condition", "A second annotation to count.", {"None": ""}, lambda _: self.refresh()
@@ -52,8 +51,8 @@ class SamplesPanel(Tab):
 
     def update(self, shown: Partition) -> None:
         pipeline, groups = shown.pipeline, shown.clusters.groups
-        if (data := pipeline.data) is not self._data:
-            self._data, names = data, [name for name, own in data.categories.items() if len(own) > 1]
+        if (data := pipeline.data).categories is not self._categories:
+            self._categories, names = data.categories, [name for name, own in data.categories.items() if len(own) > 1]
             likely = next((name for name in names if _CONDITION.search(name)), "")
             self._condition.set(likely, options={"None": ""} | {name: name for name in names})
         names = list(dict.fromkeys(filter(None, [pipeline.settings.filter.sample, self._condition.value])))

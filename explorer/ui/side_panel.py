@@ -4,24 +4,28 @@ import panel_material_ui as mui
 
 from explorer.state.session import Session
 from explorer.ui import widgets
-from explorer.ui.compare_panel import ComparePanel
+from explorer.ui.compare.panel import ComparePanel
 from explorer.ui.data.panel import DataPanel
 from explorer.ui.dispatch import soon
 from explorer.ui.markers_panel import MarkersPanel
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
+from explorer.ui.sweep_panel import SweepPanel
 from explorer.ui.tab import Tab
+from explorer.ui.tree.panel import TreePanel
 
 _TABS: dict[str, type[Tab]] = {
     "Markers": MarkersPanel,
     "Silhouette": SilhouettePanel,
     "Compare": ComparePanel,
+    "Tree": TreePanel,
+    "Sweep": SweepPanel,
     "Samples": SamplesPanel,
     "Data": DataPanel,
 }
-_WIDTHS = {"Map": "0", "Both": "clamp(400px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
-_BESIDE_TWO_MAPS = "clamp(356px, 100vw - 1320px, 720px)"
+_WIDTHS = {"Map": "0", "Both": "clamp(420px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
+_BESIDE_TWO_MAPS = "clamp(420px, 100vw - 1320px, 720px)"
 
 
 class SidePanel:
@@ -33,9 +37,9 @@ class SidePanel:
                 "textTransform": "none",
                 "minHeight": 38,
                 "minWidth": 0,
-                "px": "9px",
+                "px": "6px",
                 "letterSpacing": 0,
-                "fontSize": 14,
+                "fontSize": 13,
             },
         }
         self._menu = mui.TabMenu(items=list(_TABS), active=0, margin=0, sizing_mode="stretch_width", sx=style)
@@ -51,6 +55,7 @@ class SidePanel:
         self._resize()
         self._had_pin = False
         session.watch(self._follow_pin, "pinned")
+        session.watch(self._show_markers, "markers_wanted")
         session.watch_after_map(self._offer_files, "problem")
         session.watch(lambda: None if self._tabs else self._open(), "at_rest")
 
@@ -60,7 +65,10 @@ class SidePanel:
             self.room.set("Both")
         self._open()
         if isinstance(data := self._tabs["Data"], DataPanel):
-            data.show_files()
+            data.turn_to("Files")
+
+    def _show_markers(self) -> None:
+        self._menu.active = list(_TABS).index("Markers")
 
     def _offer_files(self) -> None:
         """With nothing open, the way out is under Data."""

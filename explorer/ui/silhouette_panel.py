@@ -28,9 +28,9 @@ class _Digest:
 
 
 def _digest(fit: Silhouette, clusters: Grouping) -> _Digest:
-    widths = [fit.widths[cells] for cells in clusters.members()[:MOST_GROUPS]]
+    widths = [fit.widths[cells] for cells in clusters.members()[: min(clusters.count, MOST_GROUPS)]]
     profiles = np.array([np.quantile(own, _QUANTILES) for own in widths])
-    return _Digest(profiles, np.array([own.mean() for own in widths]), fit.leanings(clusters, MOST_GROUPS))
+    return _Digest(profiles, np.array([own.mean() for own in widths]), fit.leanings(clusters, len(widths)))
 
 
 class SilhouettePanel(Tab):
@@ -72,8 +72,8 @@ class SilhouettePanel(Tab):
     def _draw(self, shown: Partition, fit: Silhouette, digest: _Digest) -> None:
         self._drawn, colours = (shown, fit), theme(self.session.dark)
         groups, rows = shown.clusters.groups, np.arange(len(digest.means))
-        negative = percent((fit.widths < 0).mean())
-        self._heading.text = f"Mean silhouette width {number(fit.widths.mean())}; {negative} of cells are negative"
+        negative = percent((fit.widths[groups.assigned] < 0).mean())
+        self._heading.text = f"Mean silhouette width {number(np.nanmean(fit.widths))}; {negative} of cells are negative"
         self._kind.text = (
             "Near 1, a cell sits well inside its cluster; below 0, it is nearer to another. "
             + (

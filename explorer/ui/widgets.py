@@ -135,7 +135,8 @@ class Dial:
         )  # fmt: skip
         self._slider = Field(slider, action, "value" if live else "value_throttled")
         box = mui.TextInput(
-            label=f"{declared.label}, typed", variant="standard", size="small", width=56, margin=0, sx=self._BOX,
+            label=f"{declared.label}, typed", variant="standard", size="small", placeholder="auto",
+            width=56, margin=0, sx=self._BOX,
             styles={"position": "absolute", "right": "0", "top": "-2px"},
         )  # fmt: skip
         self._box = Field(box, lambda text: action(as_number(text)))

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import explorer
-from explorer.core.cluster import METHODS
+from explorer.core.cluster import USUAL
 from tests.support.data import planted
 from tests.support.outside import outside
 
@@ -17,7 +17,7 @@ def agreement(result, labels):
     return adjusted_rand_score(found[both], labels[both])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [method.name for method in USUAL])
 def test_every_method_finds_the_planted_types_and_their_markers(three_types, method):
     result = explorer.run(three_types, method=method, clusters=3)
     assert agreement(result, three_types.obs["type"]) == 1

@@ -8,55 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import rankdata
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.core.cluster import METHODS, modularity
+from explorer.core.cluster.communities import FastGreedy, Walktrap
 from explorer.core.cluster.leiden import Leiden
-from explorer.core.cluster.walktrap import Walktrap
-from explorer.core.cluster.ward import Ward
-from explorer.core.errors import Refusal
+from explorer.core.cluster.linkage import Hierarchical, Ward
+from explorer.core.distances import DISTANCES, pairwise
+from explorer.core.graph import modularity
 from tests.support.data import blobs, graph_of, seeds
-
-every_method = pytest.mark.parametrize("method", METHODS.values())
-
-
-def given_to(method, points):
-    return graph_of(points) if method.input == "graph" else points
 
 
 def in_igraph(graph):
     pairs, weights = graph.edges()
     return igraph.Graph(graph.nodes, pairs, edge_attrs={"weight": weights})
-
-
-@every_method
-def test_every_method_finds_planted_groups(method):
-    points, truth = blobs(300, 4)
-    assert adjusted_rand_score(truth, method(clusters=4).run(given_to(method, points), 0).codes) == 1
-    assert method.about and method.citation and method.label
-
-
-@every_method
-@pytest.mark.parametrize("count", [1, 2, 7, 12])
-def test_every_method_gives_the_count_asked_for_numbered_by_size_and_repeatably(method, count):
-    data = given_to(method, blobs(200, 1)[0])
-    found = method(clusters=count).run(data, 3)
-    assert found.names == tuple(str(number + 1) for number in range(count))
-    assert np.all(np.diff(found.sizes) <= 0) and found.sizes.min() > 0
-    assert np.array_equal(found.codes, method(clusters=count).run(data, 3).codes)
-
-
-@every_method
-def test_more_clusters_than_cells_are_lowered_with_a_note(method):
-    found = method(clusters=500).run(given_to(method, blobs(30, 2)[0]), 0)
-    assert len(found) == 30
-    assert "lowered from 500 to 30" in found.notes[0]
-
-
-@pytest.mark.parametrize("method", [Ward(), Walktrap()])
-def test_costly_methods_refuse_large_data(method):
-    with pytest.raises(Refusal, match="up to 20,000 cells"):
-        method.check_size(20_001)
 
 
 @pytest.mark.parametrize("resolution", [0.2, 1, 3])
@@ -100,21 +66,44 @@ def test_other_objectives_are_leidenalgs_own(objective, kind):
     assert adjusted_rand_score(Leiden(0.1, objective=objective).run(graph, 4).codes, expected.membership) == 1
 
 
-def test_walktrap_matches_r(reference):
-    found = Walktrap().run(graph_of(reference.pcs, 10, "rank"), 0)
-    assert adjusted_rand_score(found.codes, reference.table("memberships")["walktrap"]) == 1
+@pytest.mark.parametrize(("method", "name"), [(Walktrap(), "walktrap"), (FastGreedy(), "fast_greedy")])
+def test_igraphs_trees_match_r(reference, method, name):
+    found = method.cut(method.tree(graph_of(reference.pcs, 10, "rank"), 0))
+    assert adjusted_rand_score(found.codes, reference.table("memberships")[name]) == 1
 
 
-def test_ward_matches_r(reference):
-    tree = Ward().tree(reference.pcs)
-    assert_allclose(tree.heights, reference.table("hclust_heights")["ward_d2"], rtol=1e-5)
+@pytest.mark.parametrize("name", ["ward_d2", "average", "complete"])
+def test_linkages_match_r(reference, name):
+    tree = (
+        Ward().tree(reference.pcs, 0)
+        if name == "ward_d2"
+        else Hierarchical(linkage=name).tree(pairwise(reference.pcs, "euclidean"), 0)
+    )
+    assert_allclose(tree.heights, reference.table("hclust_heights")[name], rtol=1e-5)
     for count in (6, 12):
-        assert (
-            adjusted_rand_score(Ward(count).cut(tree).codes, reference.table("memberships")[f"ward_d2_k{count}"]) == 1
-        )
+        assert adjusted_rand_score(Ward(count).cut(tree).codes, reference.table("memberships")[f"{name}_k{count}"]) == 1
 
 
 def test_a_graph_in_pieces_cannot_be_cut_into_fewer():
-    found = Walktrap(clusters=1).run(graph_of(blobs(150, 3, apart=20)[0]), 0)
+    found = Walktrap(clusters=1).cut(Walktrap().tree(graph_of(blobs(150, 3, apart=20)[0]), 0))
     assert len(found) == 3
     assert "3 separate pieces" in found.notes[0]
+
+
+def test_the_automatic_cut_has_the_highest_modularity_of_all():
+    points = blobs(200, 5, apart=1.2)[0]
+    graph, tree = graph_of(points), Ward().tree(points, 0)
+    scores = [in_igraph(graph).modularity(Ward(count).cut(tree).codes, "weight", 0.5) for count in range(1, 40)]
+    assert tree.best_count(graph) == 1 + np.argmax(scores)
+
+
+@given(seeds, st.sampled_from(list(DISTANCES)))
+def test_distances_match_scipy(seed, name):
+    rng = np.random.default_rng(seed)
+    rows = (rng.gamma(1, 1, (140, 12)) * (rng.random((140, 12)) < 0.6) + np.eye(140, 12)).astype(np.float32)
+    rows[:, 0] += 0.1
+    metric = {"manhattan": "cityblock", "maximum": "chebyshev", "pearson": "correlation", "spearman": "correlation"}
+    expected = pdist(rankdata(rows, axis=1) if name == "spearman" else rows, metric.get(name, name.replace("-", "")))
+    assert_allclose(
+        pairwise(rows, name), squareform(expected), atol=1e-3 if name == "jensen-shannon" else 1e-5, rtol=1e-5
+    )

@@ -115,6 +115,14 @@ def test_components_match_an_exact_decomposition_of_the_scaled_residuals(seed, s
     assert_allclose(np.abs(found[:, 0]), np.abs(exact[:, 0]), atol=1e-2 * exact[:, 0].std())
 
 
+def test_scaled_values_are_capped_as_in_seurat_and_not_scaled_again():
+    values = np.random.default_rng(0).poisson(1, (600, 12)).astype(float)
+    values[:, :6] *= np.arange(600)[:, None] < 3
+    capped = np.minimum((values - values.mean(axis=0)) / values.std(axis=0, ddof=1), 10)
+    found = Pca(12, "unit").run(logged(values), np.arange(12), 0).scores
+    assert_allclose(found.var(axis=0), PCA(12).fit_transform(capped).var(axis=0), rtol=2e-3, atol=1e-5)
+
+
 def test_thirty_components_of_noisy_data_keep_the_exact_variance():
     rng = np.random.default_rng(0)
     values = np.log2(1 + rng.poisson(rng.gamma(0.5, 0.2, (1500, 8)) @ rng.gamma(0.5, 1, (8, 1200))))

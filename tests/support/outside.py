@@ -13,6 +13,11 @@ from scipy import io
 from tests.support.data import grouping
 
 FOLDER = os.environ.get("CLUSTER_MICROSCOPE_TEST_DATA")
+# Labelled public data sets, on which accuracy is measured.
+PANEL = (
+    "zheng_sorted10", "mixology_5cl_10x", "mixology_3cl_10x", "goolam", "yan", "pbmc3k_seurat", "baron_mouse1",
+    "packer_worm_embryo", "paul15_240genes", "cao_worm_neurons", "mca_bladder",
+)  # fmt: skip
 
 
 def outside(name):

@@ -154,7 +154,9 @@ class Screen:
         )
 
     def dots(self):
-        return np.column_stack([self.data("map spots", axis) for axis in "xy"])
+        """Read in one step: the map may change between two."""
+        both = f"() => ['x', 'y'].map(axis => Array.from(({MODEL})('map spots')?.data[axis] ?? []))"
+        return np.column_stack(self.page.evaluate(both))
 
     def drag(self, points):
         self.page.mouse.move(*points[0])

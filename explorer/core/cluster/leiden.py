@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.cluster import modularity
 from explorer.core.cluster.resolution import ResolutionMethod, log_stops
 from explorer.core.declare import setting
+from explorer.core.graph import modularity
 from explorer.core.graph.graph import Graph
 from explorer.core.isolated import run_isolated
 

@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.cluster import modularity
 from explorer.core.cluster.resolution import ResolutionMethod
+from explorer.core.graph import modularity
 from explorer.core.graph.graph import Graph
 
 

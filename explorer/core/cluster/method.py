@@ -1,32 +1,47 @@
 """What every clustering method declares."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 from explorer.core.declare import Step, clamp, setting
+from explorer.core.distances import DISTANCES
 from explorer.core.grouping import Grouping
 
 
-def clusters_setting(default: int | None) -> Any:
+def clusters_setting() -> Any:
     return setting(
-        int, default, "Clusters (k)", "Divide the cells into exactly this many clusters.",
+        int, None, "Clusters (k)", "Divide the cells into exactly this many clusters; by default the data decide.",
         bounds=(1, 1000), slider=(1, 40),
     )  # fmt: skip
 
 
-def clamp_clusters(asked: int, most: int) -> tuple[int, tuple[str, ...]]:
-    return clamp("The number of clusters", asked, most)
+def distance_setting() -> Any:
+    return setting(
+        str, "euclidean", "Distance", "How unlike two cells are: in the components, or over the variable genes.",
+        choices=DISTANCES,
+    )  # fmt: skip
+
+
+def clamp_clusters(asked: int | None, most: int) -> tuple[int, tuple[str, ...]]:
+    return clamp("The number of clusters", asked or 1, most)
 
 
 @dataclass(frozen=True)
 class Method(Step):
-    """`run` gets the neighbour graph or the cells' principal components, as `input` says."""
+    """`run` gets what `input` names: the graph, the components, all distances, or cells by partitions."""
 
-    input: ClassVar[Literal["graph", "pcs"]]
+    input: ClassVar[Literal["graph", "pcs", "distances", "partitions"]]
+    family: ClassVar[str]
     about: ClassVar[str]  # what it assumes, and when it fails
+    max_cells: ClassVar[int | None] = None  # of more, it gets so many representatives
+    needs_count: ClassVar[bool] = False  # it cannot find the number of clusters, and is always given one
+    has_centres: ClassVar[bool] = False  # the gap statistic applies
 
     @property
     def stops(self) -> tuple[float, ...]:
@@ -37,37 +52,17 @@ class Method(Step):
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
-    """Merge i joins two earlier nodes into node cells + i. A graph in pieces leaves several roots."""
+@contextmanager
+def repeatably() -> Iterator[None]:
+    """For scikit-learn, once it is imported: sums taken by several threads round differently.
 
-    cells: int
-    merges: np.ndarray
-    heights: np.ndarray
-    natural: int  # the number of clusters that the method itself would choose
+    Its warnings are of fits that stopped early or found fewer clusters, which the result shows.
+    """
+    warnings.filterwarnings("ignore", module="sklearn")
+    with _openmp().limit(limits=1):
+        yield
 
 
-@dataclass(frozen=True)
-class TreeMethod(Method):
-    """Builds a tree once. The number of clusters only moves the cut."""
-
-    clusters: int | None = clusters_setting(None)
-
-    def tree(self, data: Any) -> Tree:
-        raise NotImplementedError
-
-    def cut(self, tree: Tree) -> Grouping:
-        count, notes = clamp_clusters(self.clusters or tree.natural, tree.cells)
-        roots = tree.cells - len(tree.merges)
-        if count < roots:
-            count, notes = (
-                roots,
-                (f"The graph is in {roots} separate pieces, so there cannot be fewer clusters.",),
-            )
-        children = tree.merges[: tree.cells - count].ravel()
-        parents = tree.cells + np.arange(len(children)) // 2
-        links = sparse.coo_matrix((np.ones(len(children)), (children, parents)), shape=(2 * tree.cells,) * 2)
-        return Grouping.by_size(sparse.csgraph.connected_components(links, directed=False)[1][: tree.cells], notes)
-
-    def run(self, data: Any, seed: int) -> Grouping:
-        return self.cut(self.tree(data))
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
-from explorer.core.cluster.modularity import merge_down
 from explorer.core.declare import setting
 from explorer.core.graph.graph import Graph
+from explorer.core.graph.modularity import merge_down
 from explorer.core.grouping import Grouping
 
 _DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)  # even steps on a log scale, in round numbers
@@ -22,12 +22,13 @@ def log_stops(low: float, high: float) -> tuple[float, ...]:
 @dataclass(frozen=True)
 class ResolutionMethod(Method):
     input = "graph"
+    family = "Graph"
 
     resolution: float = setting(
         float, 0.5, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
         bounds=(1e-6, 1000), slider=(1, 2),
     )  # fmt: skip
-    clusters: int | None = clusters_setting(None)
+    clusters: int | None = clusters_setting()
 
     @property
     def stops(self) -> tuple[float, ...]:

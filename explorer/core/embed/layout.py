@@ -38,17 +38,3 @@ def start_from_pcs(pcs: np.ndarray, spread: float, rng: np.random.Generator) -> 
     """The first two components at a given standard deviation, jittered so that no two cells coincide."""
     scaled = pcs[:, :2] / (pcs[:, :2].std(axis=0) + 1e-12) + rng.normal(0, 1e-3, (len(pcs), 2))
     return np.ascontiguousarray(spread * scaled, np.float32)
-
-
-def exponential_weights(gaps: np.ndarray, total: float | None = None, entropy: float | None = None) -> np.ndarray:
-    """exp(-rate * gap), each row's rate chosen so that its sum, or its entropy, is as given."""
-    gaps = gaps / (gaps.mean(axis=1, keepdims=True) + np.float32(1e-20))
-    log_rate, step = np.zeros((len(gaps), 1), np.float32), np.float32(5)
-    for _ in range(16):
-        scaled = gaps * np.exp(log_rate)
-        weights = np.exp(-np.minimum(scaled, 60))
-        sums = np.einsum("ij->i", weights)
-        too_flat = sums > total if entropy is None else np.log(sums) + np.vecdot(weights, scaled) / sums > entropy
-        log_rate += np.where(too_flat, step, -step)[:, None]
-        step /= 2
-    return weights

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.declare import clamp, setting
-from explorer.core.embed.layout import Layout, Positions, exponential_weights, start_from_pcs
+from explorer.core.embed.layout import Layout, Positions, start_from_pcs
 from explorer.core.embed.repulsion import BoxTree
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
-from explorer.core.graph.snn import by_rank
+from explorer.core.graph.weights import by_rank, exponential_weights
 from explorer.core.lanes import WIDTH
 from explorer.core.parallel import each, kernel, run_each, spans
 from explorer.core.progress import report

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.declare import clamp, setting
-from explorer.core.embed.layout import Layout, Positions, exponential_weights, start_from_pcs
+from explorer.core.embed.layout import Layout, Positions, start_from_pcs
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
-from explorer.core.graph.snn import by_rank
+from explorer.core.graph.weights import fuzzy_graph
 from explorer.core.isolated import run_isolated
-from explorer.core.parallel import each, kernel, run_each, spans
+from explorer.core.parallel import kernel, run_each, spans
 from explorer.core.progress import report
 
 _NEGATIVES = 5
@@ -79,19 +79,6 @@ def umap_learn(pcs: np.ndarray, nearest: Neighbors, min_dist: float, seed: int) 
         known = indices, np.pad(nearest.distances, [(0, 0), (1, 0)])
         model = umap.UMAP(indices.shape[1], min_dist=min_dist, random_state=seed, precomputed_knn=known)
         return model.fit_transform(np.array(pcs))
-
-
-def fuzzy_graph(nearest: Neighbors) -> Graph:
-    """Each cell's memberships fall from 1 and sum to log2(k). An edge is the union of both directions."""
-    cells, others = nearest.indices.shape
-
-    def memberships(span: slice) -> np.ndarray:
-        distances = nearest.distances[span]
-        first_apart = np.where(distances > 0, distances, np.inf).min(axis=1, keepdims=True)
-        return exponential_weights(np.maximum(distances - first_apart, 0), total=np.log2(others + 1))
-
-    directed = by_rank(nearest.indices, np.vstack(list(each(memberships, spans(cells, _CHUNK)))))
-    return Graph.of(directed + directed.T - directed.multiply(directed.T))
 
 
 def _force_tables(min_dist: float) -> tuple[np.ndarray, np.ndarray]:

@@ -31,10 +31,10 @@ def find_neighbors(points: np.ndarray, k: int, seed: int = 0, exact_up_to: int =
     # Cut the space into regions, and look only into those nearest to each cell.
     rng = np.random.default_rng(seed)
     centres = _centres(points, rng)
-    region = _nearest(points, centres, 1)[:, 0]
+    region = nearest(points, centres, 1)[:, 0]
     trial = rng.choice(cells, min(_TRIAL_CELLS, len(cells)), replace=False)
     wanted = region[neighbors_of(trial, points, k).indices]
-    place = np.argsort(_nearest(points[trial], centres, len(centres)), axis=1)
+    place = np.argsort(nearest(points[trial], centres, len(centres)), axis=1)
     probes = 1 + int(np.quantile(np.take_along_axis(place, wanted, axis=1), _RECALL, method="higher"))
 
     tiles, centre_tiles = Tiles.of(points, region, len(centres)), _in_order(centres)
@@ -65,13 +65,13 @@ def _centres(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     sample = points[rng.permutation(len(points))[: 60 * count]]
     centres = sample[:count]
     for _ in range(5):
-        _, nearest, sizes = np.unique(_nearest(sample, centres, 1)[:, 0], return_inverse=True, return_counts=True)
-        sums = np.column_stack([np.bincount(nearest, column) for column in sample.T])
+        _, closest, sizes = np.unique(nearest(sample, centres, 1)[:, 0], return_inverse=True, return_counts=True)
+        sums = np.column_stack([np.bincount(closest, column) for column in sample.T])
         centres = (sums / sizes[:, None]).astype(np.float32)
     return centres
 
 
-def _nearest(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
+def nearest(queries: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     return _scan_all(queries, np.full(len(queries), -1, np.int32), points, k).indices
 
 

@@ -1,13 +1,13 @@
 """Graphs that join cells by the neighbours they share, as bluster and Seurat define them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from explorer.core.declare import Step, clamp, setting
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
+from explorer.core.graph.weights import by_rank, fuzzy_graph
 from explorer.core.memory import large_empty
 from explorer.core.parallel import each, kernel, spans
 
@@ -33,14 +33,17 @@ class NeighborGraph(Step):
             "rank": "Rank",
             "number": "Number",
             "knn": "Plain kNN",
+            "umap": "Connectivities (scanpy)",
         },
     )  # fmt: skip
 
     def run(self, found: Neighbors) -> Graph:
         cells = len(found.indices)
-        counts_itself = self.weights == "seurat"
+        counts_itself = self.weights in ("seurat", "umap")
         k, notes = clamp("The number of neighbours", self.neighbors, cells - 1 + counts_itself)
         nearest = found.indices[:, : k - counts_itself]
+        if self.weights == "umap":
+            return replace(fuzzy_graph(Neighbors(nearest, found.distances[:, : k - 1])), notes=notes)
         if self.weights == "knn":
             listed = by_rank(nearest, np.ones(nearest.shape, np.float32))
             return Graph.of(listed.maximum(listed.T), notes)
@@ -63,12 +66,6 @@ class NeighborGraph(Step):
             "seurat": np.where(jaccard >= _SEURAT_PRUNING, jaccard, 0),
         }
         return tables[self.weights].astype(np.float32)
-
-
-def by_rank(nearest: np.ndarray, values: np.ndarray) -> sparse.csr_matrix:
-    """A square matrix with each cell's values in the columns of its neighbours."""
-    cells, k = nearest.shape
-    return sparse.csr_matrix((values.flatten(), nearest.flatten(), np.arange(cells + 1) * k), shape=(cells, cells))
 
 
 def _join(members: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

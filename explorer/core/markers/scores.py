@@ -66,7 +66,7 @@ class Comparisons:
 
     @classmethod
     def of(cls, index: GeneIndex, clusters: Grouping, blocks: Grouping | None, lfc: float) -> "Comparisons":
-        if len(clusters) < 2:
+        if clusters.count < 2:
             raise Refusal("Markers are not defined for a single cluster: there is no other to compare it with.")
         pooled = moments(index, clusters)
         blocked = pooled if blocks is None else moments(index, clusters, blocks)
@@ -93,7 +93,7 @@ class Comparisons:
         self, cluster: int, auc: np.ndarray, against: Sequence[int] | None = None, genes: np.ndarray | None = None
     ) -> "Scores":
         """One cluster against some others, for some genes; by default all."""
-        others = np.delete(np.arange(len(self.clusters)), cluster) if against is None else np.array(against)
+        others = np.delete(np.arange(self.clusters.count), cluster) if against is None else np.array(against)
         columns: list[np.ndarray] = []
         for values in (self.average, self.detected):
             values = values if genes is None else values.take(genes, axis=1)
@@ -105,8 +105,10 @@ class Comparisons:
     def top_table(self, genes: int) -> dict[str, np.ndarray]:
         """Each cluster's best genes by mean AUC, as columns. Clusters count from 1; genes are indices."""
 
+        count = self.clusters.count
+
         def top(cluster: int, auc: np.ndarray) -> dict[str, np.ndarray]:
-            rough = (auc.sum(axis=0) - auc[cluster]) / (len(auc) - 1)
+            rough = (auc[:count].sum(axis=0) - auc[cluster]) / (count - 1)
             near_best = np.flatnonzero(rough >= np.sort(rough)[-genes:][0] - _ROUNDING)
             scores = self.score(cluster, auc, genes=near_best)
             best = scores.best_first()[:genes]
@@ -119,7 +121,8 @@ class Comparisons:
 
         tables: list[dict[str, np.ndarray]] = []
         for batch in batches(len(self.clusters), self.index.genes):
-            tables += each(lambda pair: top(*pair), list(enumerate(self.auc(batch), batch.start)), progress=True)
+            areas = list(enumerate(self.auc(batch), batch.start))[: count - batch.start]
+            tables += each(lambda pair: top(*pair), areas, progress=True)
         return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 

@@ -33,7 +33,7 @@ class Centred:
             chunks = list(
                 each(lambda rows: rows._replace(values=np.minimum(rows.values, limits[rows.indices])), chunks)
             )
-            means, variance = mean_and_variance(each(lambda rows: rows.sums(genes), chunks), cells)
+            means = mean_and_variance(each(lambda rows: rows.sums(genes), chunks), cells)[0]
         basis, effects = np.empty((cells, 0)), np.empty((genes, 0))
         if covariates is not None:
             basis = _orthonormal(covariates)

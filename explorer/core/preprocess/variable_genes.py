@@ -1,6 +1,7 @@
 """Genes that vary more than others of their abundance."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.parallel import each
-from explorer.core.preprocess.normalize import Expression, mean_and_variance
+from explorer.core.preprocess.normalize import Expression, Rows, mean_and_variance
 from explorer.core.preprocess.trend import MIN_FITTED, lowess, variance_trend
 
 _FULL_SAMPLE = 100  # cells; smaller samples count for less
@@ -36,7 +37,8 @@ class VariableGenes(Step):
 
     variation: str = setting(
         str, "trend", "Genes chosen by", "How variation is judged; the Gini index favours genes of rare cells.",
-        choices={"trend": "Variance trend (scran)", "cv2": "CV² (Brennecke)", "gini": "Gini index"},
+        choices={"trend": "Variance trend (scran)", "cv2": "CV² (Brennecke)", "gini": "Gini index",
+                 "dispersion": "Dispersion (scanpy)", "vst": "vst (Seurat)"},
     )  # fmt: skip
     genes: int = setting(
         int, 2000, "Variable genes", "How many of the most variable genes the clustering looks at.",
@@ -50,8 +52,12 @@ class VariableGenes(Step):
         return np.sort(varying[np.argsort(-scores.score[varying], kind="stable")[: self.genes]])
 
 
-def gene_moments(expression: Expression) -> tuple[np.ndarray, np.ndarray]:
-    return mean_and_variance(expression.each(lambda rows: rows.sums(expression.genes)), expression.cells)
+def gene_moments(
+    expression: Expression, of: Callable[[Rows], np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of the values, or `of` something else that is zero where they are."""
+    sums = expression.each(lambda rows: (rows._replace(values=of(rows)) if of else rows).sums(expression.genes))
+    return mean_and_variance(sums, expression.cells)
 
 
 def by_trend(expression: Expression, samples: Grouping | None = None) -> GeneScores:
@@ -71,8 +77,7 @@ def by_cv2(expression: Expression) -> GeneScores:
     """Brennecke et al. 2013, Nature Methods 10:1093: ranked by the statistic of their test."""
     from scipy.optimize import nnls
 
-    sums = expression.each(lambda rows: rows._replace(values=expression.unlogged(rows.values)).sums(expression.genes))
-    mean, variance = mean_and_variance(sums, expression.cells)
+    mean, variance = gene_moments(expression, lambda rows: expression.unlogged(rows.values))
     mean[variance <= 1e-12] = np.nan
     cv2 = variance / mean**2
     noisy = mean[cv2 > 0.3]
@@ -88,6 +93,36 @@ def by_cv2(expression: Expression) -> GeneScores:
     return GeneScores(np.log10(mean), np.log10(cv2), np.log10(a0 + a1 / mean), score, ("log10 mean", "log10 CV²"))
 
 
+def by_dispersion(expression: Expression) -> GeneScores:
+    """scanpy's default: log(variance / mean), standardised within 20 bins of the mean."""
+    mean, variance = gene_moments(expression, lambda rows: expression.unlogged(rows.values))
+    level, dispersion = np.log1p(mean), np.log(np.where(variance > 1e-12, variance, np.nan) / np.maximum(mean, 1e-12))
+    bins, expected, score = np.minimum(20 * level / level.max(), 19).astype(int), np.zeros_like(mean), dispersion.copy()
+    for own in (own for number in range(20) if len(own := np.flatnonzero((bins == number) & ~np.isnan(dispersion)))):
+        expected[own] = dispersion[own].mean()
+        score[own] = (dispersion - expected)[own] / (dispersion[own].std(ddof=1) or 1) if len(own) > 1 else 1
+    return GeneScores(level, dispersion, expected, score, ("log(1 + mean)", "log dispersion"))
+
+
+def by_vst(expression: Expression) -> GeneScores:
+    """Seurat's default: the variance of the values as read, standardised by the trend and capped."""
+    raw = replace(expression, scale=np.zeros(expression.cells))
+    mean, variance = gene_moments(raw)
+    x, y = (np.log10(np.where(variance > 1e-12, values, np.nan)) for values in (mean, variance))
+    expected = _smooth(x, y, 0.3)
+    caps = (mean + np.sqrt(expression.cells * 10**expected)).astype(np.float32)
+    capped_mean, capped = gene_moments(raw, lambda rows: np.fmin(rows.values, caps[rows.indices]))
+    score = np.where(np.isnan(x), np.nan, (capped + np.square(capped_mean - mean)) / 10**expected)
+    return GeneScores(x, y, expected, score, ("log10 mean count", "log10 variance"))
+
+
+def _smooth(x: np.ndarray, y: np.ndarray, span: float) -> np.ndarray:
+    known = np.argsort(x, kind="stable")[: np.count_nonzero(~np.isnan(x))]
+    if len(np.unique(x[known])) < MIN_FITTED:
+        return np.zeros_like(y)
+    return np.interp(x, *lowess(x[known], y[known], np.ones(len(known)), span))
+
+
 def by_gini(expression: Expression, index: GeneIndex) -> GeneScores:
     """GiniClust's index (Jiang et al. 2016, Genome Biology 17:144) of the normalised counts, less its trend."""
     cells = expression.cells
@@ -101,9 +136,6 @@ def by_gini(expression: Expression, index: GeneIndex) -> GeneScores:
 
     parts = each(lambda genes: [measure(g) for g in range(genes.start, genes.stop)], index.chunks(), progress=True)
     highest, gini = np.concatenate(list(parts)).T.copy()
-    known = np.argsort(highest, kind="stable")[: np.count_nonzero(~np.isnan(highest))]
-    expected = np.zeros_like(gini)
-    if len(np.unique(highest[known])) >= MIN_FITTED:
-        expected = np.interp(highest, *lowess(highest[known], gini[known], np.ones(len(known)), _GINI_SPAN))
+    expected = _smooth(highest, gini, _GINI_SPAN)
     score = np.where(gini > 1e-6, gini - expected, np.nan)
     return GeneScores(highest, gini, expected, score, ("log2 of the highest value", "Gini index"))

@@ -27,8 +27,14 @@ class Silhouette:
 
 
 def silhouette(points: np.ndarray, clusters: Grouping, exact_up_to: int = EXACT_UP_TO) -> Silhouette:
-    if len(clusters) < 2:
+    if clusters.count < 2:
         raise Refusal("Silhouettes are not defined for a single cluster: there is no other to compare it with.")
+    if clusters.count < len(clusters):  # unassigned cells are left out, and have no width
+        cells = clusters.assigned
+        fit = silhouette(points[cells], clusters.take(cells), exact_up_to)
+        widths, other = np.full(len(points), np.nan, np.float32), clusters.codes.copy()
+        widths[cells], other[cells] = fit.widths, fit.other
+        return Silhouette(widths, other, fit.exact)
     exact = len(points) <= exact_up_to
     result = Silhouette(np.empty(len(points), np.float32), np.empty(len(points), np.int32), exact)
     distances_from = (_MeanDistances if exact else _RootMeanSquareDistances)(points, clusters)

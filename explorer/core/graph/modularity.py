@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from explorer.core.graph.graph import Graph
 from explorer.core.memory import large_empty
@@ -72,6 +73,10 @@ def merge_down(graph: Graph, labels: np.ndarray, count: int) -> np.ndarray:
         owner[owner == smallest] = target
         mass[target] += mass[smallest]
     return owner[labels]
+
+
+def edges_between(graph: Graph, labels: np.ndarray) -> sparse.csr_matrix:
+    return _collapse(_Level(graph, graph.strength), labels.astype(np.uint32)).graph.to_scipy()
 
 
 def _singletons(level: _Level) -> np.ndarray:

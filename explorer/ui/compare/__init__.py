@@ -1,0 +1,1 @@
+"""The Compare tab: how two partitions differ, how well each holds, and the pins."""

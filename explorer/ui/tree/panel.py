@@ -1,0 +1,9 @@
+from explorer.ui.pages import Pages
+from explorer.ui.tree.dendrogram import Dendrogram
+from explorer.ui.tree.splits import Splits
+
+_PAGES = {"Resolution tree": Splits, "Dendrogram": Dendrogram}
+
+
+class TreePanel(Pages):
+    pages = _PAGES
