@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, reading, whole
+from benchmarks import browser, kernels, methods, reading, robustness, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "methods": methods.methods,
     "sweep": methods.sweep,
     "recipes": methods.recipes,
+    "robustness": robustness.robustness,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,

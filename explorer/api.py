@@ -10,7 +10,8 @@ from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine, Progress, shared_engine
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run, analyse, analyse_grid
-from explorer.io.results import Result, Sweep
+from explorer.engine.robustness_report import analyse_robustness
+from explorer.io.results import Result, Robustness, Sweep
 from explorer.resources import SAMPLE
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from explorer.ui.server import Dashboard
 
-__all__ = ["Refusal", "Result", "Sweep", "run", "show", "simulate", "sweep"]
+__all__ = ["Refusal", "Result", "Robustness", "Sweep", "robustness", "run", "show", "simulate", "sweep"]
 
 Data: TypeAlias = "AnnData | str | Path | Sequence[str | Path] | Sequence[AnnData] | Mapping[str, AnnData] | None"
 
@@ -61,6 +62,24 @@ def sweep(
     With no grid, at the resolution slider's stops. `options` are `run`'s, and hold for all.
     """
     return analyse_grid(Run(_engine(cache), options, on_progress), _inputs(data), grid or {})
+
+
+def robustness(
+    data: Data = None,
+    against: str | Sequence[str] = (),
+    *,
+    measure: str = "vi",
+    weighted: bool = True,
+    cache: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> Robustness:
+    """How far a graph method's clusters move as the graph is rewired; by default, beside a random graph.
+
+    `against` lists rivals, such as `["louvain", "leiden:resolution=1", "scanpy", "twin"]`. `options` are `run`'s.
+    """
+    rivals = against if isinstance(against, str) else " ".join(against)
+    return analyse_robustness(Run(_engine(cache), options, on_progress), _inputs(data), rivals, measure, weighted)
 
 
 def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":

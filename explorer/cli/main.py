@@ -11,6 +11,9 @@ from explorer.cli.options import analysis_options, given
 from explorer.cli.progress import progress_bars
 from explorer.core.cluster import METHODS
 from explorer.core.errors import Refusal
+from explorer.core.validate.robustness import MEASURES
+from explorer.engine.presets import PRESETS
+from explorer.engine.robustness import YARDSTICKS
 from explorer.engine.sweep import parse_values
 
 
@@ -102,6 +105,46 @@ def sweep(inputs: tuple[Path, ...], out: Path, cache: bool, grid: tuple[str, ...
         result = api.sweep(inputs or None, values, cache=cache, on_progress=on_progress, **given(options))
     result.write(out)
     click.echo(f"{len(result.scores)} partitions of {len(result.partitions):,} cells were written to {out}")
+
+
+class _WithRivals(click.Command):
+    """One --against may be followed by several rivals, which click would take for inputs."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            is_rival = word.partition(":")[0].lower() in (*METHODS, *PRESETS, *YARDSTICKS)
+            spelled += ["--against", word] if is_rival and spelled[-2:-1] == ["--against"] else [word]
+        return super().parse_args(ctx, spelled)
+
+
+@main.command(cls=_WithRivals)
+@_inputs
+@_out
+@_cache
+@click.option(
+    "--against", multiple=True, metavar="RIVAL...",
+    help="Graph methods (louvain, leiden:resolution=1), recipes (scanpy), random or twin. By default random.",
+)  # fmt: skip
+@click.option("--measure", default="vi", show_default=True, help=f"The distance: {', '.join(MEASURES)}.")
+@click.option("--weighted/--unweighted", default=True, help="Keep the edges' weights, or give all the same.")
+@analysis_options
+def robustness(
+    inputs: tuple[Path, ...], out: Path, cache: bool, against: tuple[str, ...], measure: str, weighted: bool,
+    **options: Any,
+) -> None:  # fmt: skip
+    """Rewire the graph and see how far the clusters move; write curves.csv and summary.json."""
+    with progress_bars() as on_progress:
+        result = api.robustness(
+            inputs or None, against, measure=measure, weighted=weighted, cache=cache, on_progress=on_progress,
+            **given(options),
+        )  # fmt: skip
+    result.write(out)
+    for curve in sorted(result.summary["curves"], key=lambda curve: curve["area"]):
+        click.echo("{curve}: area {area:.4f}, clusters {clusters}, rank {rank}".format(**curve))
+    for note in result.summary["notes"]:
+        click.echo(note)
+    click.echo(f"Equal ranks are a tie, and stable does not mean real. The curves were written to {out}")
 
 
 @main.command()

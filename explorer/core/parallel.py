@@ -48,8 +48,9 @@ def each(work: Callable[[T], R], items: Iterable[T], *, progress: bool = False) 
     """Yield work(item) in order. Few items are queued at a time, so jobs share the pool and stop soon."""
     total = len(items) if isinstance(items, Sized) else None
     todo = iter(items)
-    if total == 1:
-        yield work(next(todo))
+    # Work on the pool must not wait for the pool.
+    if total == 1 or threading.current_thread().name.startswith("kernel"):
+        yield from map(work, todo)
         return
     running: deque[Future[R]] = deque()
     for done in count(1):

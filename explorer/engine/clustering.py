@@ -62,17 +62,17 @@ class Clustering(Preparation):
         if isinstance(method, TreeMethod):
             parents = (self.tree_by(method),) if method.clusters else (self.tree_by(method), self._graph_for(method))
             return Stage("Cutting the tree", method.cut, parents, method, True)
-        seed, counted = self.settings.seed, method.needs_count and getattr(method, "clusters", None) is None
+        seed, counted = self.settings.seed, method.lacks_count
 
         def run(some: Representatives, given: Any, *leiden: Grouping) -> Grouping:
             found = Grouping.by_size(np.zeros(len(some.cells), int))
             if not _all_alike(given):
-                found = (replace(method, clusters=leiden[0].count) if counted else method).run(given, seed)  # type: ignore[call-arg]
+                found = (method.counting(leiden[0].count) if counted else method).run(given, seed)
             notes = self._notes(method, given) + ("There are as many clusters as Leiden finds by default.",) * counted
             return some.extend(replace(found, notes=notes + found.notes))
 
         leiden = (self._with_default_graph.clusters_by(Leiden()),) if counted else ()
-        return Stage(f"Clustering with {method.label}", run, (*self._input(method), *leiden), (method, seed), True)
+        return Stage(f"Clustering with {method.label}", run, (*self.input_of(method), *leiden), (method, seed), True)
 
     def tree_by(self, method: TreeMethod) -> Stage[Tree]:
         uncut, seed = replace(method, clusters=None), self.settings.seed
@@ -82,12 +82,12 @@ class Clustering(Preparation):
             tree = one_leaf if _all_alike(given) else uncut.tree(given, seed)
             return some.extend_tree(replace(tree, notes=self._notes(method, given)))
 
-        return Stage(f"Clustering with {method.label}", build, self._input(method), (uncut, seed), True)
+        return Stage(f"Clustering with {method.label}", build, self.input_of(method), (uncut, seed), True)
 
     @cached_property
     def _with_default_graph(self) -> "Clustering":
         """For methods whose controls leave the graph out, and must not depend on it."""
-        return Clustering(self.data, replace(self.settings, graph=NeighborGraph(usual_neighbors(self.data))))
+        return replace(self, settings=replace(self.settings, graph=NeighborGraph(usual_neighbors(self.data))))
 
     def _graph_for(self, method: Method) -> Stage[Graph]:
         return self.graph if method.input == "graph" else self._with_default_graph.graph
@@ -97,7 +97,7 @@ class Clustering(Preparation):
             return ("This distance compares genes, so batch correction and regression do not reach it.",)
         return given.notes if isinstance(given, Graph) else ()
 
-    def _input(self, method: Method) -> tuple[Stage[Representatives], Stage[Any]]:
+    def input_of(self, method: Method) -> tuple[Stage[Representatives], Stage[Any]]:
         """The cells that the method sees, and what it sees of them."""
         most, seed = method.max_cells, self.settings.seed
         most = most if most and len(self.data.cells) > most else None

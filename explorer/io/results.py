@@ -38,6 +38,18 @@ class Sweep:
         _write(folder, self.summary, partitions=self.partitions, scores=self.scores, agreement=self.agreement)
 
 
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    """The distance of each curve at each level and replicate; the summary has the areas, ranks and tests."""
+
+    curves: pd.DataFrame
+    summary: dict[str, Any]
+
+    def write(self, folder: str | Path) -> None:
+        """Write curves.csv and summary.json."""
+        _write(folder, self.summary, curves=self.curves)
+
+
 def _write(folder: str | Path, summary: dict[str, Any], **tables: pd.DataFrame) -> None:
     """Earlier files are replaced only once all are written."""
     texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}

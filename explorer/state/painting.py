@@ -7,6 +7,7 @@ import numpy as np
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.preprocess.cell_cycle import CellCycle, can_score, phase_genes
 from explorer.core.preprocess.qc import MEASURES
+from explorer.engine.stability import bootstrap
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.colours import Coloured
@@ -48,6 +49,7 @@ def measures(data: Dataset) -> list[str]:
 def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
     """The choices other than a gene, by label."""
     choices = {"Clusters": ("clusters", ""), "Silhouette width": ("silhouette", "")}
+    choices["Bootstrap stability"] = "stability", ""
     choices |= {MEASURES[name]: ("quality", name) for name in measures(data)}
     if data.values == "counts":
         choices["Doublet score"] = "doublets", ""
@@ -75,6 +77,13 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
             return Measure.of(name, found.scores[:, _CYCLE.index(name)])
         return Coloured.of(name, found.phases.take(np.arange(len(rows))))
 
+    if kind == "stability":  # its stages are many, so they are named only when wanted
+        return Stage(
+            "Colouring",
+            lambda own: Measure("Bootstrap stability", own.cells, 0, 1),
+            (bootstrap(pipeline),),
+            transient=True,
+        )
     recipes = {
         "cycle": (cycle, pipeline.cycle),
         "doublets": (lambda scores: Measure.of("Doublet score", scores.cells[rows]), pipeline.doublets),

@@ -11,6 +11,7 @@ from explorer.ui.markers_panel import MarkersPanel
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
+from explorer.ui.stability.panel import StabilityPanel
 from explorer.ui.sweep_panel import SweepPanel
 from explorer.ui.tab import Tab
 from explorer.ui.tree.panel import TreePanel
@@ -18,6 +19,7 @@ from explorer.ui.tree.panel import TreePanel
 _TABS: dict[str, type[Tab]] = {
     "Markers": MarkersPanel,
     "Silhouette": SilhouettePanel,
+    "Stability": StabilityPanel,
     "Compare": ComparePanel,
     "Tree": TreePanel,
     "Sweep": SweepPanel,
@@ -37,7 +39,7 @@ class SidePanel:
                 "textTransform": "none",
                 "minHeight": 38,
                 "minWidth": 0,
-                "px": "6px",
+                "px": "4px",
                 "letterSpacing": 0,
                 "fontSize": 13,
             },

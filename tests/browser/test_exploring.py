@@ -120,3 +120,18 @@ def test_any_two_partitions_are_compared_and_pins_are_restored(planted, three_ty
     planted.page.get_by_role("menuitem", name="Pin 2").click()
     planted.settled("Consensus").sees("voters: Pin 2")
     planted.until(lambda: np.array_equal(planted.colours(), planted.colours("pinned map")))
+
+
+def test_stability_under_draws_thinning_and_rewiring(planted):
+    planted.tab("Stability")
+    planted.until(
+        lambda: len(planted.column("Bootstrap", 2)) == 3 and len(planted.data("bootstrap tiles", "text")) == 9
+    )
+    planted.press("Colour the map")
+    planted.sees("Bootstrap stability")
+    planted.press("Thinning")
+    planted.until(lambda: [float(score) > 0.9 for score in planted.column("Thinning", 2)] == [True] * 3)
+    planted.press("Rewiring")
+    planted.press("Run")
+    planted.until(lambda: planted.column("Curves", 3) == ["1", "2"])
+    assert planted.column("Curves") == ["Leiden", "Random graph"] and len(planted.data("rewiring dots", "y")) == 260

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Literal
 
@@ -47,6 +47,14 @@ class Method(Step):
     def stops(self) -> tuple[float, ...]:
         """The resolution slider's positions, if the method has a resolution."""
         return ()
+
+    @property
+    def lacks_count(self) -> bool:
+        return self.needs_count and getattr(self, "clusters", None) is None
+
+    def counting(self, count: int) -> "Method":
+        """With this number of clusters, if it lacks one."""
+        return replace(self, clusters=count) if self.lacks_count else self  # type: ignore[call-arg]
 
     def run(self, data: Any, seed: int) -> Grouping:
         raise NotImplementedError

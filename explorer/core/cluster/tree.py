@@ -71,6 +71,10 @@ class TreeMethod(Method):
     def tree(self, data: Any, seed: int) -> Tree:
         raise NotImplementedError
 
+    def run(self, data: Any, seed: int) -> Grouping:
+        """Both steps at once, for a method that takes the graph."""
+        return self.cut(self.tree(data, seed), data)
+
     def cut(self, tree: Tree, graph: Graph | None = None) -> Grouping:
         """The graph is needed where neither the user nor the method says where to cut."""
         chosen = self.clusters or tree.natural
