@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, reading, robustness, whole
+from benchmarks import browser, kernels, methods, reading, robustness, splits, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "sweep": methods.sweep,
     "recipes": methods.recipes,
     "robustness": robustness.robustness,
+    "splits": splits.splits,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,

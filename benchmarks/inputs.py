@@ -7,6 +7,8 @@ from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
+from anndata import AnnData
+
 import explorer
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
@@ -35,8 +37,8 @@ def real(*names: str) -> list[Path]:
     return [Path(folder, "datasets", f"{name}.h5ad") for name in names] if folder else []
 
 
-def pipeline(path: Path, **options: object) -> Pipeline:
-    data = engine.get(reading([path]))
+def pipeline(given: Path | AnnData, **options: object) -> Pipeline:
+    data = engine.get(reading([given] if isinstance(given, Path) else {"data": given}))
     return Pipeline(data, Settings.of(data, **{"resolution": 1} | options))
 
 

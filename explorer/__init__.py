@@ -4,9 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.api import Refusal, Result, Robustness, Sweep, robustness, run, show, simulate, sweep
+    from explorer.api import (
+        Refusal,
+        Result,
+        Robustness,
+        Sweep,
+        Validation,
+        robustness,
+        run,
+        show,
+        simulate,
+        sweep,
+        validate,
+    )
 
-__all__ = ["Refusal", "Result", "Robustness", "Sweep", "robustness", "run", "show", "simulate", "sweep"]
+__all__ = [
+    "Refusal",
+    "Result",
+    "Robustness",
+    "Sweep",
+    "Validation",
+    "robustness",
+    "run",
+    "show",
+    "simulate",
+    "sweep",
+    "validate",
+]
 
 
 def __getattr__(name: str) -> Any:

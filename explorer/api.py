@@ -11,7 +11,8 @@ from explorer.engine.jobs import Engine, Progress, shared_engine
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run, analyse, analyse_grid
 from explorer.engine.robustness_report import analyse_robustness
-from explorer.io.results import Result, Robustness, Sweep
+from explorer.engine.validation_report import analyse_validity
+from explorer.io.results import Result, Robustness, Sweep, Validation
 from explorer.resources import SAMPLE
 
 if TYPE_CHECKING:
@@ -19,7 +20,19 @@ if TYPE_CHECKING:
 
     from explorer.ui.server import Dashboard
 
-__all__ = ["Refusal", "Result", "Robustness", "Sweep", "robustness", "run", "show", "simulate", "sweep"]
+__all__ = [
+    "Refusal",
+    "Result",
+    "Robustness",
+    "Sweep",
+    "Validation",
+    "robustness",
+    "run",
+    "show",
+    "simulate",
+    "sweep",
+    "validate",
+]
 
 Data: TypeAlias = "AnnData | str | Path | Sequence[str | Path] | Sequence[AnnData] | Mapping[str, AnnData] | None"
 
@@ -80,6 +93,13 @@ def robustness(
     """
     rivals = against if isinstance(against, str) else " ".join(against)
     return analyse_robustness(Run(_engine(cache), options, on_progress), _inputs(data), rivals, measure, weighted)
+
+
+def validate(
+    data: Data = None, *, cache: bool = True, on_progress: Callable[[Progress], None] | None = None, **options: Any
+) -> Validation:
+    """Cluster as `run` does, with its options; then test each cluster against its nearest, and for stability."""
+    return analyse_validity(Run(_engine(cache), options, on_progress), _inputs(data))
 
 
 def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":

@@ -148,6 +148,23 @@ def robustness(
 
 
 @main.command()
+@_inputs
+@_out
+@_cache
+@analysis_options
+def validate(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> None:
+    """Test whether the clusters are apart and stable; write cells.csv, splits.csv, stability.csv and summary.json."""
+    with progress_bars() as on_progress:
+        result = api.validate(inputs or None, cache=cache, on_progress=on_progress, **given(options))
+    result.write(out)
+    for note in result.summary["notes"]:
+        click.echo(note)
+    for split in result.splits.itertuples():
+        click.echo(f"{split.cluster} and {split.neighbor}: {split.verdict}")
+    click.echo(f"The results were written to {out}")
+
+
+@main.command()
 def methods() -> None:
     """List the clustering methods."""
     for name, method in METHODS.items():

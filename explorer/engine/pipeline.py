@@ -20,6 +20,7 @@ from explorer.core.validate.artefacts import ClusterQuality, assess
 from explorer.core.validate.links import modularity
 from explorer.core.validate.scatter import gap, within_squares
 from explorer.core.validate.silhouette import Silhouette, silhouette
+from explorer.core.validate.split_test import Split, split_tests
 from explorer.engine.clustering import Clustering
 from explorer.engine.stage import Stage, digest
 
@@ -64,6 +65,15 @@ class Pipeline(Clustering):
 
     def silhouette(self, groups: Grouping) -> Stage[Silhouette]:
         return Stage("Measuring silhouettes", lambda pcs: silhouette(pcs.scores, groups), (self.components,), groups)
+
+    def splits(self, groups: Grouping, chosen: tuple[int, int] | None = None) -> Stage[list[Split]]:
+        """Of each cluster and its nearest, or of two that were chosen."""
+        samples, seed = self.samples, self.settings.seed
+
+        def test(pcs: Components, kept: qc.KeptCells) -> list[Split]:
+            return split_tests(pcs.scores, groups, samples and samples.take(kept.rows), seed, chosen)
+
+        return Stage("Looking for gaps", test, (self.components, self.kept), (groups, samples, seed, chosen))
 
     def comparisons(self, groups: Grouping) -> Stage[Comparisons]:
         """For the markers of any grouping of the cells kept."""

@@ -48,6 +48,18 @@ class Run:
         self._requests.append(self._engine.submit(stage, self._on_progress))
         return self._requests[-1]
 
+    def pipeline(self, inputs: Inputs) -> Pipeline:
+        data = self.start(reading(inputs, self.choices)).result()
+        return Pipeline(data, Settings.of(data, **self.options))
+
+    def conclude(self, pipeline: Pipeline, summary: dict[str, Any]) -> None:
+        """Add the settings that were used, and a note on those that were not."""
+        used = pipeline.settings.options() | {name: self.options[name] for name in self.options.keys() & {"preset"}}
+        if not pipeline.are_counts:
+            del used["normalization"]
+        summary["notes"] += [f"The option {name} has no effect here." for name in self.options if name not in used]
+        summary.update(self.record(used))
+
     def record(self, used: dict[str, Any]) -> dict[str, Any]:
         declared = self.choices.settings()
         chosen = {
@@ -64,16 +76,11 @@ class Run:
 
 def analyse(run: Run, inputs: Inputs, details: bool = False) -> Result:
     with run:
-        data = run.start(reading(inputs, run.choices)).result()
-        pipeline = Pipeline(data, Settings.of(data, **run.options))
-        result = _gather(run.start, pipeline)
+        pipeline = run.pipeline(inputs)
+        result = gather(run.start, pipeline)
         if details:
             _add_details(run.start, pipeline, result)
-    used = pipeline.settings.options() | {name: run.options[name] for name in run.options.keys() & {"preset"}}
-    if not pipeline.are_counts:
-        del used["normalization"]
-    result.summary["notes"] += [f"The option {name} has no effect here." for name in run.options if name not in used]
-    result.summary.update(run.record(used))
+    run.conclude(pipeline, result.summary)
     return result
 
 
@@ -123,7 +130,7 @@ def _labels(groups: Grouping) -> np.ndarray:
     return np.array(groups.names, int if numbered else object)
 
 
-def _gather(start: Start, pipeline: Pipeline) -> Result:
+def gather(start: Start, pipeline: Pipeline) -> Result:
     data, settings = pipeline.data, pipeline.settings
     maps = {name: start(stage) for name, stage in _maps(pipeline).items()}
     clusters, kept, quality, components = (

@@ -9,11 +9,9 @@ import pandas as pd
 from explorer.core.errors import Refusal
 from explorer.core.validate.curve_tests import areas, differences, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
-from explorer.engine.pipeline import Pipeline
-from explorer.engine.reading import Inputs, reading
+from explorer.engine.reading import Inputs
 from explorer.engine.report import Run
 from explorer.engine.robustness import curves, one_replicate, parse_rivals
-from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage, digest
 from explorer.io.results import Robustness
 
@@ -23,8 +21,8 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
         raise Refusal(f"The measure must be one of {', '.join(MEASURES)}, not {measure!r}.")
     rivals = parse_rivals(against) or parse_rivals("random")
     with run:
-        data = run.start(reading(inputs, run.choices)).result()
-        pipeline, some = Pipeline(data, Settings.of(data, **run.options)), curves(data, run.options, rivals, weighted)
+        pipeline = run.pipeline(inputs)
+        data, some = pipeline.data, curves(pipeline.data, run.options, rivals, weighted)
         kept, before = run.start(pipeline.kept).result(), [run.start(curve.before).result() for curve in some]
         replicates = [run.start(one_replicate(some, number)).result() for number in range(REPLICATES)]
         found = list(np.stack(replicates, axis=2)[:, list(MEASURES).index(measure)])
@@ -57,4 +55,5 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
         "tests": [{"a": some[a].name, "b": some[b].name} | asdict(own) for (a, b), own in tests.items()],
         "notes": notes,
     }
-    return Robustness(table, summary | run.record(pipeline.settings.options()))
+    run.conclude(pipeline, summary)
+    return Robustness(table, summary)

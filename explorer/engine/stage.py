@@ -15,6 +15,7 @@ T = TypeVar("T", covariant=True)
 _LIBRARIES = (
     "cluster-microscope",
     "anndata",
+    "diptest",
     "igraph",
     "kmedoids",
     "leidenalg",

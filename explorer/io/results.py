@@ -50,6 +50,20 @@ class Robustness:
         _write(folder, self.summary, curves=self.curves)
 
 
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """A run's cells, each cluster's split test against its nearest, and its stability."""
+
+    cells: pd.DataFrame
+    splits: pd.DataFrame
+    stability: pd.DataFrame
+    summary: dict[str, Any]
+
+    def write(self, folder: str | Path) -> None:
+        """Write cells.csv, splits.csv, stability.csv and summary.json."""
+        _write(folder, self.summary, cells=self.cells, splits=self.splits, stability=self.stability)
+
+
 def _write(folder: str | Path, summary: dict[str, Any], **tables: pd.DataFrame) -> None:
     """Earlier files are replaced only once all are written."""
     texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}

@@ -11,15 +11,15 @@ from explorer.ui.markers_panel import MarkersPanel
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
-from explorer.ui.stability.panel import StabilityPanel
 from explorer.ui.sweep_panel import SweepPanel
 from explorer.ui.tab import Tab
 from explorer.ui.tree.panel import TreePanel
+from explorer.ui.validate.panel import ValidatePanel
 
 _TABS: dict[str, type[Tab]] = {
     "Markers": MarkersPanel,
     "Silhouette": SilhouettePanel,
-    "Stability": StabilityPanel,
+    "Validate": ValidatePanel,
     "Compare": ComparePanel,
     "Tree": TreePanel,
     "Sweep": SweepPanel,

@@ -1,5 +1,7 @@
 """More methods, the trees, sweeps and the comparison."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -122,8 +124,14 @@ def test_any_two_partitions_are_compared_and_pins_are_restored(planted, three_ty
     planted.until(lambda: np.array_equal(planted.colours(), planted.colours("pinned map")))
 
 
-def test_stability_under_draws_thinning_and_rewiring(planted):
-    planted.tab("Stability")
+def test_the_split_test_and_stability_under_draws_thinning_and_rewiring(planted):
+    planted.tab("Validate")
+    planted.until(lambda: planted.column("Split tests", 3) == ["distinct"] * 3)
+    planted.rows("Split tests").last.click()
+    planted.sees(re.compile(r"3 and \d: distinct"))
+    planted.choose("Test against", "Cluster 1")
+    planted.until(lambda: [sum(ys) / 2 for ys in planted.data("split lines", "ys")] == [50, 150, 200])
+    planted.press("Bootstrap")
     planted.until(
         lambda: len(planted.column("Bootstrap", 2)) == 3 and len(planted.data("bootstrap tiles", "text")) == 9
     )

@@ -59,12 +59,16 @@ def explanations(first: np.ndarray, second: np.ndarray, quality: Quality, sample
     """How well each nuisance alone tells two sets of cells apart, as an AUC from 0.5 to 1."""
     found = {name: _auc(getattr(quality, name)[first], getattr(quality, name)[second]) for name in vars(quality)}
     if samples and len(samples) > 1:
-        in_first, in_second = (
-            np.bincount(samples.codes[cells], minlength=len(samples)) / len(cells) for cells in (first, second)
-        )
-        leaning = in_first / np.maximum(in_first + in_second, 1e-12)
-        found["sample"] = _auc(leaning[samples.codes[first]], leaning[samples.codes[second]])
+        found["sample"] = explained_by_sample(first, second, samples)
     return found
+
+
+def explained_by_sample(first: np.ndarray, second: np.ndarray, samples: Grouping) -> float:
+    in_first, in_second = (
+        np.bincount(samples.codes[own], minlength=len(samples)) / len(own) for own in (first, second)
+    )
+    leaning = in_first / np.maximum(in_first + in_second, 1e-12)
+    return _auc(leaning[samples.codes[first]], leaning[samples.codes[second]])
 
 
 def _auc(first: np.ndarray, second: np.ndarray) -> float:

@@ -7,8 +7,7 @@ import numpy as np
 
 from explorer.core.cluster.method import repeatably
 from explorer.core.validate.robustness import LEVELS
-
-SIGNIFICANT = 0.05
+from explorer.core.validate.split_test import SIGNIFICANT
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,117 @@
+"""Two populations, or one cloud cut in two? Hartigan's dip test along an axis that other cells chose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explorer.core.compare.splits import explained_by_sample
+from explorer.core.grouping import Grouping
+
+SIGNIFICANT = 0.05
+VERDICTS = {
+    "distinct": "Few cells lie between the two: they are two populations.",
+    "samples differ": "There is a gap, but it lies between samples: within a sample, none was found.",
+    "continuum": "No gap was found, and the cells vary much along this axis: they look like parts of a gradient.",
+    "no gap found": "A clear gap would have been found with so many cells. A small difference could still exist.",
+    "too few cells to tell": "With groups this small or this unequal, even a clear gap could be missed.",
+}
+_FEWEST, _MOST = 4, 50_000  # cells in each cluster; in both, which is within the dip test's table
+_LEAST_P = 1e-5  # the table's
+_CLEAR_GAP = 5  # standard deviations between the means
+_BY_SAMPLE = 0.7  # AUC
+_ELONGATED = 4  # times the variance of a typical direction
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    cluster: int
+    neighbor: int
+    p: float
+    p_adjusted: float
+    verdict: str
+    places: tuple[np.ndarray, ...]  # along the axis: of each one's cells, and of all that were tested
+
+
+def nearest_pairs(points: np.ndarray, groups: Grouping) -> list[tuple[int, int]]:
+    """Each cluster, and the one with the nearest centre."""
+    from scipy.spatial.distance import pdist, squareform
+
+    if groups.count < 2:
+        return []
+    apart = squareform(pdist(groups.means(points)[: groups.count])) + np.diag(np.full(groups.count, np.inf))
+    return list(enumerate(apart.argmin(axis=1).tolist()))
+
+
+def split_tests(
+    points: np.ndarray, groups: Grouping, samples: Grouping | None, seed: int, chosen: tuple[int, int] | None = None
+) -> list[Split]:
+    """Of the nearest pairs, or of a chosen one. One that is not among those was picked from all, and pays for that."""
+    pairs = nearest_pairs(points, groups)
+    family = set(map(frozenset, pairs))
+    tests = len(family) if chosen is None or frozenset(chosen) in family else groups.count * (groups.count - 1) // 2
+    return [_test(points, groups, samples, pair, tests, seed) for pair in ([chosen] if chosen else pairs)]
+
+
+def _test(
+    points: np.ndarray, groups: Grouping, samples: Grouping | None, pair: tuple[int, int], tests: int, seed: int
+) -> Split:
+    cells = np.random.default_rng(seed).permutation(np.flatnonzero(_along(points, groups, pair)[groups.codes]))[:_MOST]
+    own, codes = points[cells].astype(np.float64), groups.codes[cells]
+    low, high = codes == min(pair), codes == max(pair)
+    if min(sizes := (int(low.sum()), int(high.sum()))) < _FEWEST:
+        return Split(*pair, 1.0, 1.0, "too few cells to tell", (np.empty(0),) * 3)
+    places = _held_out(own, low, high)
+    p, verdict = _dip(places), "distinct"
+    if p * tests >= SIGNIFICANT:
+        verdict = "continuum" if _is_elongated(own, low, high) else "no gap found"
+        verdict = verdict if _dip(_clearly_apart(*sizes)) * tests < SIGNIFICANT else "too few cells to tell"
+    elif samples and explained_by_sample(cells[low], cells[high], samples) >= _BY_SAMPLE:
+        p = max(p, _within_samples(places, low, high, samples.codes[cells]))
+        verdict = verdict if p * tests < SIGNIFICANT else "samples differ"
+    return Split(*pair, p, min(1.0, p * tests), verdict, (places[codes == pair[0]], places[codes == pair[1]], places))
+
+
+def _along(points: np.ndarray, groups: Grouping, pair: tuple[int, int]) -> np.ndarray:
+    """The two clusters, and those between them: without these, a gradient's ends would show a gap."""
+    centres = groups.means(points)
+    return np.vecdot(centres - centres[pair[0]], centres - centres[pair[1]]) <= 0
+
+
+def _held_out(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Each half's places on the other half's discriminant axis, which has its two means at -1 and 1."""
+    half = np.select([low, high], [low.cumsum(), high.cumsum()], np.arange(len(points))) % 2 == 0
+    places = np.empty(len(points))
+    for fit in (half, ~half):
+        start, end = (points[fit & side].mean(axis=0) for side in (low, high))
+        residuals = np.vstack([points[fit & low] - start, points[fit & high] - end])
+        scatter = residuals.T @ residuals
+        # Drawn towards a round cloud, since few cells cannot tell a cloud's shape.
+        axis = np.linalg.solve(scatter + np.eye(len(start)) * (np.trace(scatter) / len(residuals) + 1e-12), end - start)
+        places[~fit] = 2 * (points[~fit] - (start + end) / 2) @ axis / max((end - start) @ axis, 1e-300)
+    return places
+
+
+def _dip(places: np.ndarray) -> float:
+    from diptest import diptest
+
+    return max(float(diptest(places)[1]), _LEAST_P)
+
+
+def _within_samples(places: np.ndarray, low: np.ndarray, high: np.ndarray, samples: np.ndarray) -> float:
+    """The least p-value among the samples that hold both clusters, adjusted for their number."""
+    counts = [np.bincount(samples[which], minlength=samples.max() + 1) for which in (low, high)]
+    mixed = np.flatnonzero(np.minimum(*counts) >= _FEWEST)
+    return min([1.0, *(len(mixed) * _dip(places[samples == sample]) for sample in mixed)])
+
+
+def _clearly_apart(first: int, second: int) -> np.ndarray:
+    """What two ideal populations of these sizes would look like."""
+    from scipy.special import ndtri
+
+    low, high = (ndtri((np.arange(size) + 0.5) / size) for size in (first, second))
+    return np.concatenate([low, high + _CLEAR_GAP])
+
+
+def _is_elongated(points: np.ndarray, low: np.ndarray, high: np.ndarray) -> bool:
+    line, spread = points[high].mean(axis=0) - points[low].mean(axis=0), np.atleast_2d(np.cov(points.T))
+    return bool(line @ spread @ line > _ELONGATED * np.median(np.linalg.eigvalsh(spread)) * (line @ line))

@@ -1,0 +1,67 @@
+"""The split test, and the command that writes it."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import explorer
+from explorer.core.validate.split_test import split_tests
+from tests.commands.test_sweep import invoke
+from tests.engine.test_stability import engine, stages
+from tests.support.data import grouping
+from tests.support.populations import KINDS, one_population
+
+
+def verdict(along, labels, samples=None):
+    points = np.random.default_rng(0).normal(size=(len(along), 10))
+    points[:, 0] += along
+    labels = points[:, 0] > 0 if labels is None else labels
+    first, second = split_tests(points, grouping(labels), None if samples is None else grouping(samples), 0)
+    assert (first.p, first.verdict) == (second.p, second.verdict)
+    assert (first.p_adjusted < 0.05) == (first.verdict == "distinct")
+    return first.verdict
+
+
+def test_each_verdict():
+    cells, side = np.arange(630), np.arange(630) % 2
+    assert verdict(6 * side, side) == verdict(6 * side, side, cells % 3) == "distinct"
+    assert verdict(10 * (cells < 60), cells < 60) == "distinct"
+    assert verdict(6 * side, side, side) == "samples differ"
+    assert verdict(6 * side, side, side * (cells > 200)) == "distinct"  # one sample holds both
+    assert verdict(0 * side, None) == "no gap found"
+    assert verdict(np.linspace(-6, 6, 630), None) == "continuum"
+    assert verdict(4 * (cells < 8), cells < 8) == verdict(9 * (cells < 2), cells < 2) == "too few cells to tell"
+
+
+@pytest.mark.parametrize(("step", "expected"), [(0, "continuum"), (8, "distinct")])
+def test_the_ends_of_a_gradient_are_not_distinct_for_what_lies_between(step, expected):
+    points = np.random.default_rng(0).normal(size=(900, 10))
+    points[:, 0] = np.sort(points[:, 0]) * 5 + step * (thirds := np.arange(900) // 300)
+    assert split_tests(points, grouping(thirds), None, 0, (0, 2))[0].verdict == expected
+
+
+def test_pieces_of_one_population_are_rarely_called_distinct():
+    found = []
+    for kind in KINDS:
+        own = stages(one_population(kind, 900, seed=77), resolution=1.5)
+        found += [split.verdict for split in engine.get(own.splits(engine.get(own.clusters)))]
+    assert len(found) > 30 and found.count("distinct") <= 0.05 * len(found)
+
+
+def test_the_command_writes_splits_and_stability(three_types_file, tmp_path):
+    assert invoke("validate", three_types_file, "--out", tmp_path, "--no-qc").exit_code == 0
+    cells, splits, stability = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("cells", "splits", "stability"))
+    assert cells["cluster"].tolist() == explorer.run(three_types_file, qc=False).cells["cluster"].tolist()
+    assert splits["verdict"].tolist() == ["distinct"] * 3 and (splits["cluster"] != splits["neighbor"]).all()
+    assert stability["cells"].tolist() == [150, 100, 50] and stability["jaccard_at_0.5"].min() > 0.9
+    assert cells.groupby("cluster")["stability"].mean().tolist() == pytest.approx(stability["jaccard"], abs=0.15)
+    assert json.loads((tmp_path / "summary.json").read_text())["clusters"] == 3
+
+
+def test_what_is_not_defined_is_left_empty(three_types):
+    given, one = explorer.validate(three_types, reuse_labels="type"), explorer.validate(three_types, clusters=1)
+    assert set(given.splits["verdict"]) == {"distinct"} and given.stability["jaccard"].isna().all()
+    assert any("cannot be made again" in note for note in given.summary["notes"])
+    assert one.splits.empty and one.cells["stability"].isna().all()
