@@ -245,6 +245,9 @@ class Session(param.Parameterized):
         pin = next((pin for pin in self.pins if pin.coloured is shown.clusters), None)
         if pin is None:
             taken = {pin.name for pin in self.pins} | set(shown.pipeline.data.categories)
+            taken |= {
+                voter for pin in self.pins for voter in (pin.options or {}).get("voters") or ()
+            }  # even if removed
             name = next(name for number in count(1) if (name := f"Pin {number}") not in taken)
             self.keep_pins((*self.pins, pin := Pin(name, shown.clusters, shown.kept.rows, shown.options)))
         self.compare(pin, self.sides[1])

@@ -122,6 +122,18 @@ def test_any_two_partitions_are_compared_and_pins_are_restored(planted, three_ty
     planted.page.get_by_role("menuitem", name="Pin 2").click()
     planted.settled("Consensus").sees("voters: Pin 2")
     planted.until(lambda: np.array_equal(planted.colours(), planted.colours("pinned map")))
+    planted.page.mouse.click(5, 700)
+    planted.press("Pin these")
+    planted.until(lambda: len(planted.column("Pins")) == 3)
+    planted.choose("Method", "Ward")
+    planted.settled("Ward").rows("Pins").nth(1).click()
+    expect(planted.page.get_by_label("Name", exact=True)).to_have_value("Pin 2")
+    planted.type("Name", "coarse")
+    planted.until(lambda: "coarse" in planted.column("Pins"))
+    planted.rows("Pins").last.click()
+    expect(planted.page.get_by_label("Name", exact=True)).to_have_value("Pin 1")
+    planted.press("Restore")
+    planted.sees("voters: coarse")
 
 
 def test_the_split_test_and_stability_under_draws_thinning_and_rewiring(planted):

@@ -67,8 +67,13 @@ class PinList(Tab):
                 session.complain(f"There is a pin or an annotation called {name} already.")
                 return
             self._table.chosen = name
-            if voters := session.options.get("voters"):
-                session.options["voters"] = [name if voter == pin.name else voter for voter in voters]
+            for options in (
+                session.options,
+                session.shown and session.shown.options,
+                *(p.options for p in session.pins),
+            ):
+                if options and (voters := options.get("voters")):
+                    options["voters"] = [name if voter == pin.name else voter for voter in voters]
             self._swap(pin, replace(pin, name=name))
 
     def _remove(self) -> None:
