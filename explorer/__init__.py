@@ -1,4 +1,4 @@
-"""Cluster Microscope: `run` or `sweep` an analysis, `show` the dashboard, or `simulate` data to try them on."""
+"""Cluster Microscope: `run`, `sweep` or `validate` an analysis, test its `robustness`, or `show` the dashboard."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -16,11 +16,12 @@ from explorer.core.graph.graph import Graph
 from explorer.core.graph.rewire import rewired
 from explorer.core.grouping import Grouping
 from explorer.core.preprocess.pca import Components
+from explorer.core.validate.curve_tests import Difference, differences
 from explorer.core.validate.robustness import replicate
 from explorer.engine.clustering import Clustering
 from explorer.engine.presets import PRESETS
 from explorer.engine.settings import Settings
-from explorer.engine.stage import Stage
+from explorer.engine.stage import Stage, digest
 from explorer.engine.sweep import parse_values
 from explorer.io.dataset import Dataset
 
@@ -115,6 +116,11 @@ def one_replicate(some: list[Curve], number: int) -> Stage[np.ndarray]:
     parts = tuple(of_one_graph([some[place] for place in own]) for own in places.values())
     order = np.argsort(np.concatenate(list(places.values())))
     return Stage("Rewiring the graph", lambda *found: np.concatenate(found)[order], parts, order.tolist())
+
+
+def testing(found: list[np.ndarray]) -> Stage[dict[tuple[int, int], Difference]]:
+    """Of each pair of finished curves."""
+    return Stage("Testing the curves", lambda: differences(found), (), digest(*found))
 
 
 def parse_rivals(text: str) -> dict[str, Rival]:

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.errors import Refusal
-from explorer.core.validate.curve_tests import areas, differences, ranks
+from explorer.core.validate.curve_tests import areas, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run
-from explorer.engine.robustness import curves, one_replicate, parse_rivals
-from explorer.engine.stage import Stage, digest
+from explorer.engine.robustness import curves, one_replicate, parse_rivals, testing
 from explorer.io.results import Robustness
 
 
@@ -26,9 +25,7 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
         kept, before = run.start(pipeline.kept).result(), [run.start(curve.before).result() for curve in some]
         replicates = [run.start(one_replicate(some, number)).result() for number in range(REPLICATES)]
         found = list(np.stack(replicates, axis=2)[:, list(MEASURES).index(measure)])
-        tests = run.start(
-            Stage("Testing the curves", lambda: differences(found), (), digest(*found), transient=True)
-        ).result()
+        tests = run.start(testing(found)).result()
     table = pd.DataFrame(
         product([curve.name for curve in some], LEVELS, range(1, REPLICATES + 1)),
         columns=["curve", "level", "replicate"],

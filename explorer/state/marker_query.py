@@ -15,7 +15,7 @@ from explorer.core.markers.scores import Scores
 from explorer.core.preprocess.pca import Components
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition, Selection
+from explorer.state.shown import Partition, Selection
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from explorer.engine.stability import bootstrap
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition
+from explorer.state.shown import Partition
 
 _CYCLE = ("S score", "G2/M score")
 

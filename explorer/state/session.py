@@ -1,7 +1,7 @@
-"""One browser tab: its settings, the results on its screen, its selection and its pin."""
+"""One browser tab: its settings, the results on its screen, its selection and its pins."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 from uuid import uuid4
@@ -24,44 +24,11 @@ from explorer.state.caption import describe
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.opening import Opening
 from explorer.state.pins import Pin, as_columns
+from explorer.state.shown import Frame, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
 _OF_CLUSTERING = {"method", "resolution", "clusters", "neighbors"}
 _MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
-
-
-@dataclass(frozen=True, eq=False)
-class Partition:
-    """A finished clustering, with the pipeline that made it."""
-
-    pipeline: Pipeline
-    kept: KeptCells
-    clusters: Coloured
-    notes: tuple[str, ...]
-    options: dict[str, Any]  # as they were given
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """The cells' places on the map."""
-
-    xy: np.ndarray
-    key: str
-    pipeline: Pipeline
-    settled: bool
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    title: str
-    mask: np.ndarray
-    cluster: int | None = None  # if it is one whole cluster
-
-    @classmethod
-    def of(cls, groups: Grouping, cluster: int) -> "Selection":
-        title = f"Cluster {groups.names[cluster]}" if cluster < groups.count else "Unassigned"
-        return cls(title, groups.codes == cluster, cluster)
 
 
 class Session(param.Parameterized):
@@ -138,9 +105,8 @@ class Session(param.Parameterized):
                 self.sides, self._last_coloured, self._wanted_map = (None, None), None, ""
                 changes["pins"] = ()
                 changes |= dict.fromkeys(("shown", "at_rest", "frame", "pinned", "other", "selection", "pointed_at"))
-        if unfit := [
-            name for name, value in self.options.items() if not fits(data, name, value)
-        ]:  # from the command line
+        # Only options from the command line can still be unfit.
+        if unfit := [name for name, value in self.options.items() if not fits(data, name, value)]:
             complaint = f"These data have no {self.options[unfit[0]]!r}, so the option {unfit[0]} was left out."
             self.options = {name: value for name, value in self.options.items() if name not in unfit}
         self.param.update(data=data, opened=opening, settings=Settings.of(data, **self.options), **changes)
@@ -245,9 +211,8 @@ class Session(param.Parameterized):
         pin = next((pin for pin in self.pins if pin.coloured is shown.clusters), None)
         if pin is None:
             taken = {pin.name for pin in self.pins} | set(shown.pipeline.data.categories)
-            taken |= {
-                voter for pin in self.pins for voter in (pin.options or {}).get("voters") or ()
-            }  # even if removed
+            # A removed voter's name stays taken, or its consensus would be restored with another's votes.
+            taken |= {voter for pin in self.pins for voter in (pin.options or {}).get("voters") or ()}
             name = next(name for number in count(1) if (name := f"Pin {number}") not in taken)
             self.keep_pins((*self.pins, pin := Pin(name, shown.clusters, shown.kept.rows, shown.options)))
         self.compare(pin, self.sides[1])

@@ -11,7 +11,8 @@ from explorer.core.embed.geometry import inside
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
 from explorer.state.painting import Measure, Painting, colourings, painting
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import raster, widgets
 from explorer.ui.dispatch import on
 from explorer.ui.form import Form

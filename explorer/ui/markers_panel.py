@@ -12,7 +12,8 @@ from explorer.core.markers.scores import Scores
 from explorer.core.preprocess.gene_sets import ribosomal
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.gene_plots import HINTS, GenePlots

@@ -11,7 +11,7 @@ import numpy as np
 from explorer.core.embed.geometry import fit_square
 from explorer.engine.stage import Stage
 from explorer.state.painting import Measure, Painting
-from explorer.state.session import Frame
+from explorer.state.shown import Frame
 
 GRID = 800
 

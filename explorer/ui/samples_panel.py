@@ -9,7 +9,8 @@ from explorer.core.validate.artefacts import ClusterQuality, shares
 from explorer.engine.stage import Stage
 from explorer.state.colours import PALETTE, Coloured
 from explorer.state.painting import measures
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.parts import Legend, Table, Text, number, percent, row

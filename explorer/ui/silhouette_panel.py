@@ -8,7 +8,8 @@ from bokeh import events, models
 from explorer.core.grouping import Grouping
 from explorer.core.validate.silhouette import Silhouette
 from explorer.engine.stage import Stage
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot, name_ticks, pane, plain_figure, set_names
 from explorer.ui.parts import Text, number, percent

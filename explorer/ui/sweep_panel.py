@@ -11,7 +11,8 @@ from explorer.engine.settings import OPTIONS
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import COUNTS, agreement, parse_values
 from explorer.state.colours import PALETTE
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.state.sweeping import Done, Sweeping
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line

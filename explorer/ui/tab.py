@@ -3,7 +3,8 @@
 from typing import Any
 
 from explorer.engine.stage import Stage
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.parts import Text, column
 
 

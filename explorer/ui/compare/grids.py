@@ -8,7 +8,8 @@ from explorer.core.validate.links import pairwise_modularity
 from explorer.core.validate.purity import purity_matrix
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.compare.pair import PairPage
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Text, column, number, percent

@@ -2,7 +2,8 @@
 
 from explorer.core.compare.overlap import Overlap
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.grid_plot import MOST_GROUPS
 from explorer.ui.parts import Text, number, percent
 from explorer.ui.tab import Tab

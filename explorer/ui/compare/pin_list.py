@@ -11,7 +11,8 @@ from explorer.core.validate.silhouette import Silhouette
 from explorer.engine.stage import Stage
 from explorer.state.opening import Upload
 from explorer.state.pins import Pin
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.data.drop_zone import DropZone
 from explorer.ui.parts import Table, Text, number, row

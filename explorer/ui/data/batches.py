@@ -11,7 +11,8 @@ from explorer.core.preprocess.harmony import CAUTION, Harmony, mixing
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.stage import Stage
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.chart import Chart, some
 from explorer.ui.data.page import Page
 from explorer.ui.parts import Legend, Text, column, percent

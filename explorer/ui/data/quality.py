@@ -6,7 +6,8 @@ from explorer.core.grouping import Grouping
 from explorer.core.preprocess.doublets import FEWEST_CELLS, DoubletScores
 from explorer.core.preprocess.qc import MEASURES, KeptCells, Quality
 from explorer.state.painting import measures
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.data.page import DROPPED, KEPT, Page
 from explorer.ui.parts import column, percent

@@ -9,7 +9,8 @@ from explorer.core.preprocess.qc import Quality
 from explorer.core.preprocess.variable_genes import GeneScores
 from explorer.io.values import KINDS
 from explorer.state.colours import Coloured
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.data.page import DROPPED, KEPT, Page

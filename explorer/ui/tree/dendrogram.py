@@ -7,7 +7,8 @@ from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.compare.overlap import Overlap
 from explorer.core.grouping import Grouping
 from explorer.engine.stage import Stage
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.chart import Chart, Line
 from explorer.ui.dispatch import on
 from explorer.ui.parts import Text

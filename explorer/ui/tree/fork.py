@@ -7,7 +7,8 @@ from explorer.core.grouping import Grouping
 from explorer.core.markers.scores import Scores
 from explorer.engine.stage import Stage
 from explorer.state.painting import measures
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.parts import Table, Text, column, number, percent
 
 _EACH_SIDE, _EXPLAINS = 4, 0.85

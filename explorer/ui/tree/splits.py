@@ -12,7 +12,8 @@ from explorer.core.compare.splits import SplitTree
 from explorer.core.errors import Refusal
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import ladder
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import pane, plain_figure
 from explorer.ui.parts import Text

@@ -6,7 +6,8 @@ import numpy as np
 
 from explorer.core.validate.stability import DEPTHS, DRAWS, Stability
 from explorer.engine.stability import bootstrap, thinning
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Table, Text, number, percent, row

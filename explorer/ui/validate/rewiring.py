@@ -6,13 +6,13 @@ import numpy as np
 
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
-from explorer.core.validate.curve_tests import SIGNIFICANT, Difference, areas, differences, ranks
+from explorer.core.validate.curve_tests import SIGNIFICANT, Difference, areas, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.presets import PRESETS
-from explorer.engine.robustness import GRAPH_METHODS, Curve, Rival, curves, one_replicate, parse_rivals
-from explorer.engine.stage import Stage, digest
+from explorer.engine.robustness import GRAPH_METHODS, Curve, Rival, curves, one_replicate, parse_rivals, testing
 from explorer.state.colours import PALETTE
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
 from explorer.ui.parts import Table, Text, column, row
@@ -109,8 +109,7 @@ class Rewiring(Tab):
         self.reveal()
         self._list(trial, list(found), None)
         if done == REPLICATES:
-            tests = Stage("Testing the curves", lambda: differences(list(found)), (), digest(found))
-            self.slot.want((tests,), lambda tested: self._list(trial, list(found), tested), self.say)
+            self.slot.want((testing(list(found)),), lambda tested: self._list(trial, list(found), tested), self.say)
 
     def _list(self, trial: _Trial, found: list[np.ndarray], tests: dict[tuple[int, int], Difference] | None) -> None:
         rows, places = [], ranks(found, tests, [own.count for own in trial.before]) if tests else []

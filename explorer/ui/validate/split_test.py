@@ -3,7 +3,8 @@
 import numpy as np
 
 from explorer.core.validate.split_test import VERDICTS, Split
-from explorer.state.session import Partition, Session
+from explorer.state.session import Session
+from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
 from explorer.ui.parts import Table, Text, row
