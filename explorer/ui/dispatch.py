@@ -22,10 +22,15 @@ def dispatcher(document: Any) -> Dispatch:
         def run() -> None:
             # Until the page has loaded Panel would discard changes, though the browser may have its copy already.
             pn.state._connected[document] = True
-            with set_curdoc(document), pn.io.hold(document):
-                action()
+            # Bokeh's own hold: Panel's writer can strand an update that it queues while the last is being sent.
+            document.hold("combine")
+            try:
+                with set_curdoc(document), pn.io.hold(document):
+                    action()
                 # BokehJS takes in data asynchronously, but paints at once when a later change moves the layout.
                 document.callbacks._held_events.sort(key=_changes_data)
+            finally:
+                document.unhold()
 
         def wait() -> None:
             document.add_timeout_callback(run, int(1000 * delay))
