@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -16,7 +17,14 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
+def servers():
+    """Holds a test's own servers until its tabs are closed: a tab that outlives its server logs errors."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def visit(browser, servers):
     """Opens tabs. A console error or a request to another host fails the test."""
     screens = []
     yield lambda url, **size: screens.append(Screen(browser, url, **size)) or screens[-1]

@@ -13,19 +13,19 @@ from tests.support.screen import serving
 APP = Path(explorer.__file__).with_name("app.py")
 
 
-def test_panel_serve_opens_a_file_for_this_computer_only(visit, three_types_file):
+def test_panel_serve_opens_a_file_for_this_computer_only(visit, servers, three_types_file):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # With this flag, a header can stand in for a visitor's address.
     flags = "--address", "127.0.0.1", "--port", port, "--allow-websocket-origin", f"127.0.0.1:{port}", "--use-xheaders"
-    with serving(SCRIPTS / "panel", "serve", APP, *flags, "--args", three_types_file) as url:
-        assert visit(url).settled().labels() == ["1", "2", "3"]
-        stranger = visit(url, extra_http_headers={"X-Real-Ip": "192.0.2.1"})
-        stranger.sees("answers only the computer that it runs on")
-        assert "three" not in stranger.page.content().split("<body")[1]
+    url = servers.enter_context(serving(SCRIPTS / "panel", "serve", APP, *flags, "--args", three_types_file))
+    assert visit(url).settled().labels() == ["1", "2", "3"]
+    stranger = visit(url, extra_http_headers={"X-Real-Ip": "192.0.2.1"})
+    stranger.sees("answers only the computer that it runs on")
+    assert "three" not in stranger.page.content().split("<body")[1]
 
 
-def test_results_that_arrive_while_the_page_loads_are_not_lost(visit, three_types):
+def test_results_that_arrive_while_the_page_loads_are_not_lost(visit, servers, three_types):
     """The browser's word that it has loaded never arrives here."""
     dashboard, screen = explorer.show(three_types, method="ward", clusters=3, qc=False), visit("about:blank")
     screen.page.add_init_script(
@@ -34,23 +34,16 @@ def test_results_that_arrive_while_the_page_loads_are_not_lost(visit, three_type
         "  if (!(window.mute ||= part.includes('PATCH-DOC'))) send.call(this, part)"
         "}"
     )
-    try:
-        screen.page.goto(dashboard.url)
-        screen.settled("Ward").sees("300 cells")
-        screen.page.close()
-    finally:
-        dashboard.stop()
+    servers.callback(dashboard.stop)
+    screen.page.goto(dashboard.url)
+    screen.settled("Ward").sees("300 cells")
 
 
-def test_a_notebook_gets_a_dashboard_of_its_anndata(visit, three_types):
+def test_a_notebook_gets_a_dashboard_of_its_anndata(visit, servers, three_types):
     dashboard = explorer.show(three_types, method="ward", clusters=2)
-    try:
-        assert f'<iframe src="{dashboard.url}"' in dashboard._repr_html_()
-        screen = visit(dashboard.url).settled("Ward")
-        assert screen.labels() == ["1", "2"]
-        screen.page.close()
-    finally:
-        dashboard.stop()
+    servers.callback(dashboard.stop)
+    assert f'<iframe src="{dashboard.url}"' in dashboard._repr_html_()
+    assert visit(dashboard.url).settled("Ward").labels() == ["1", "2"]
 
 
 def test_the_command_listens_on_loopback_and_ends_quietly_on_ctrl_c(visit):
