@@ -1,4 +1,4 @@
-// A light table of plain text. A cell is a string, or {text, bar, swatch, stack, tip, under}.
+// A light table of plain text. A cell is a string, or {text, bar, swatch, stack, tip, under, faint}.
 // A stack is a list of [colour, share].
 export function render({model}) {
   const frame = document.createElement("div")
@@ -20,12 +20,13 @@ export function render({model}) {
   }
 
   function fill(cell, content) {
-    const {text, bar, swatch, stack, tip, under} = typeof content === "string" ? {text: content} : content
+    const {text, bar, swatch, stack, tip, under, faint} = typeof content === "string" ? {text: content} : content
     cell.textContent = text
     if (bar !== undefined) {
       cell.className = "bar"
       cell.style.setProperty("--bar", `${Math.round(100 * bar)}%`)
     }
+    if (faint) cell.className = "faint"
     if (tip) cell.title = tip
     if (under) cell.dataset.under = under
     if (stack) {

@@ -9,12 +9,17 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.inputs import engine, pipeline, real
+from explorer.engine.pipeline import Pipeline
+from explorer.engine.twin import TWINS, Twin
 from tests.support.populations import KINDS, one_population
 
 
 def _verdicts(data: anndata.AnnData, types: np.ndarray | None = None, **options: object) -> list[str]:
+    return _of(pipeline(data, qc=False, **options), types)
+
+
+def _of(stages: Pipeline, types: np.ndarray | None) -> list[str]:
     """Of each nearest pair of the clusters found; with `types`, only of pairs whose commonest types differ."""
-    stages = pipeline(data, qc=False, **options)
     groups = engine.get(stages.clusters)
     found = {frozenset((own.cluster, own.neighbor)): own.verdict for own in engine.get(stages.splits(groups))}
     if types is None:
@@ -33,6 +38,10 @@ def splits() -> Iterator[str]:
         shuffled = np.random.default_rng(0).permuted(counts[:, counts.getnnz(axis=0) > 20].toarray(), axis=0)
         for resolution in (1, 2):
             false["shuffled"] += _verdicts(anndata.AnnData(shuffled), resolution=resolution)
+    for path, seed in product(real("pbmc3k_seurat", "kang_ifnb", "zheng_sorted10"), range(2)):
+        for kind in TWINS:
+            stages = Twin.of(pipeline(path, seed=seed), kind)
+            false.setdefault(f"our {kind}", []).extend(_of(stages, None))
     true: dict[str, list[str]] = {}
     for path in real("mixology_3cl_10x", "mixology_5cl_10x", "zheng_sorted10"):
         data = anndata.read_h5ad(path)

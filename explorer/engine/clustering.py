@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from explorer.core.cluster.consensus import STANDARD_VOTERS
 from explorer.core.cluster.leiden import Leiden
 from explorer.core.cluster.method import Method
 from explorer.core.cluster.representatives import Representatives
+from explorer.core.cluster.survey import Survey
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.distances import OF_GENES, pairwise
 from explorer.core.errors import Refusal
@@ -47,6 +48,19 @@ class Clustering(Preparation):
         return Stage(step.label, step.run, (self.neighbors(step.neighbors),), step)
 
     @cached_property
+    def survey(self) -> Stage[Survey]:
+        seed = self.settings.seed
+        return Stage("Suggesting a resolution", lambda graph: Survey.of(graph, seed), (self.graph,), seed, True)
+
+    @property
+    def lacks_resolution(self) -> bool:
+        return self.settings.method.lacks_resolution and not self.settings.reuse.reuse_labels
+
+    def following(self, survey: Survey) -> Self:
+        """With the suggestion written into the settings, so that it is recorded, and resampling does not ask anew."""
+        return replace(self, settings=replace(self.settings, method=self.settings.method.following(survey)))
+
+    @cached_property
     def clusters(self) -> Stage[Grouping]:
         if (labels := self.annotation(name := self.settings.reuse.reuse_labels)) is None:
             return self.clusters_by(self.settings.method)
@@ -63,6 +77,11 @@ class Clustering(Preparation):
             parents = (self.tree_by(method),) if method.clusters else (self.tree_by(method), self._graph_for(method))
             return Stage("Cutting the tree", method.cut, parents, method, True)
         seed, counted = self.settings.seed, method.lacks_count
+        if method.lacks_resolution:
+            return Stage(
+                f"Clustering with {method.label}", lambda graph, survey: method.following(survey).run(graph, seed),
+                (self.graph, self.survey), (method, seed), True,
+            )  # fmt: skip
 
         def run(some: Representatives, given: Any, *leiden: Grouping) -> Grouping:
             found = Grouping.by_size(np.zeros(len(some.cells), int))

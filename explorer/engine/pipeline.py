@@ -70,10 +70,13 @@ class Pipeline(Clustering):
         """Of each cluster and its nearest, or of two that were chosen."""
         samples, seed = self.samples, self.settings.seed
 
-        def test(pcs: Components, kept: qc.KeptCells) -> list[Split]:
-            return split_tests(pcs.scores, groups, samples and samples.take(kept.rows), seed, chosen)
+        def test(pcs: Components, kept: qc.KeptCells, genes: Comparisons) -> list[Split]:
+            return split_tests(pcs.scores, groups, genes.average, samples and samples.take(kept.rows), seed, chosen)
 
-        return Stage("Looking for gaps", test, (self.components, self.kept), (groups, samples, seed, chosen))
+        if groups.count < 2:
+            return Stage[list[Split]]("Looking for gaps", list)
+        parents = self.components, self.kept, self.comparisons(groups)
+        return Stage("Looking for gaps", test, parents, (groups, samples, seed, chosen))
 
     def comparisons(self, groups: Grouping) -> Stage[Comparisons]:
         """For the markers of any grouping of the cells kept."""

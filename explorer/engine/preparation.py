@@ -108,7 +108,7 @@ class Preparation:
         def pool(kept: qc.KeptCells, quality: qc.Quality, pcs: Components) -> SizeFactors:
             step = NeighborGraph()
             graph = step.run(find_neighbors(pcs.scores, min(step.neighbors, len(kept.rows) - 1), seed))
-            groups = Leiden().run(graph, seed)
+            groups = Leiden(0.5).run(graph, seed)
             while len(groups) > 1 and groups.sizes.min() < LEAST_GROUP:
                 count = max(1, min(len(groups) - 1, len(kept.rows) // LEAST_GROUP))
                 groups = Grouping.by_size(merge_down(graph, groups.codes, count))

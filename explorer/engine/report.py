@@ -50,13 +50,17 @@ class Run:
 
     def pipeline(self, inputs: Inputs) -> Pipeline:
         data = self.start(reading(inputs, self.choices)).result()
-        return Pipeline(data, Settings.of(data, **self.options))
+        return resolved(self.start, Pipeline(data, Settings.of(data, **self.options)))
 
     def conclude(self, pipeline: Pipeline, summary: dict[str, Any]) -> None:
         """Add the settings that were used, and a note on those that were not."""
         used = pipeline.settings.options() | {name: self.options[name] for name in self.options.keys() & {"preset"}}
         if not pipeline.are_counts:
             del used["normalization"]
+        if "resolution" in used and Settings.of(**self.options).method.lacks_resolution:
+            summary["notes"].append(
+                f"Resolution {used['resolution']:g} was suggested by the data, as a starting point."
+            )
         summary["notes"] += [f"The option {name} has no effect here." for name in self.options if name not in used]
         summary.update(self.record(used))
 
@@ -72,6 +76,11 @@ class Run:
             "versions": versions(),
             "seconds": {k: round(s, 3) for k, s in times.items()},
         }
+
+
+def resolved(start: Start, pipeline: Pipeline) -> Pipeline:
+    """With the suggested resolution, if it has none."""
+    return pipeline.following(start(pipeline.survey).result()) if pipeline.lacks_resolution else pipeline
 
 
 def analyse(run: Run, inputs: Inputs, details: bool = False) -> Result:

@@ -11,18 +11,19 @@ from explorer.core.cluster import METHODS
 from explorer.core.cluster.leiden import Leiden
 from explorer.core.cluster.method import Method
 from explorer.core.cluster.resolution import ResolutionMethod
+from explorer.core.cluster.survey import Survey
 from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.rewire import rewired
 from explorer.core.grouping import Grouping
-from explorer.core.preprocess.pca import Components
 from explorer.core.validate.curve_tests import Difference, differences
 from explorer.core.validate.robustness import replicate
-from explorer.engine.clustering import Clustering
+from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
 from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage, digest
 from explorer.engine.sweep import parse_values
+from explorer.engine.twin import Twin
 from explorer.io.dataset import Dataset
 
 GRAPH_METHODS = {name: method for name, method in METHODS.items() if method.input == "graph"}
@@ -33,59 +34,44 @@ Rival = dict[str, Any] | str  # options that differ, or one of the yardsticks
 
 
 @dataclass(frozen=True, eq=False)
-class _OneCloud(Clustering):
-    """The same steps on one Gaussian cloud with the components' covariance."""
-
-    @cached_property
-    def components(self) -> Stage[Components]:
-        seed = self.settings.seed
-
-        def draw(real: Components) -> Components:
-            spread, rng = np.atleast_2d(np.cov(real.scores.T)), np.random.default_rng(seed)
-            points = rng.multivariate_normal(np.zeros(len(spread)), spread, len(real.scores), check_valid="ignore")
-            return replace(real, scores=points.astype(np.float32))
-
-        return Stage("Making the noise twin", draw, (Clustering(self.data, self.settings).components,), seed)
-
-
-@dataclass(frozen=True, eq=False)
 class Curve:
     name: str
     graph: Stage[Graph]
-    method: Method
+    asked: Method
+    method: Stage[Method]  # with its resolution, or its number of clusters
     seed: int
 
     @classmethod
     def of(cls, name: str, data: Dataset, options: dict[str, Any], rival: Rival, weighted: bool) -> "Curve":
-        settings = Settings.of(data, **options | ({} if isinstance(rival, str) else rival))
-        if settings.reuse.reuse_labels:
+        real = Pipeline(data, Settings.of(data, **options | ({} if isinstance(rival, str) else rival)))
+        if real.settings.reuse.reuse_labels:
             raise Refusal("The file's own labels cannot be made again on a rewired graph. Choose a method.")
-        method, seed = settings.method, settings.seed
-        if method.input != "graph":
+        asked, seed = real.settings.method, real.settings.seed
+        if asked.input != "graph":
             usable = ", ".join(GRAPH_METHODS)
-            raise Refusal(f"Rewiring changes the graph, which {method.label} does not use. These do: {usable}.")
-        graph = (_OneCloud if rival == "twin" else Clustering)(data, settings).input_of(method)[1]
+            raise Refusal(f"Rewiring changes the graph, which {asked.label} does not use. These do: {usable}.")
+        graph = (Twin.of(real) if rival == "twin" else real).input_of(asked)[1]
         if not weighted:
             graph = Stage("Dropping the weights", lambda own: replace(own, weights=np.ones_like(own.weights)), (graph,))
         if rival == "random":
             graph = Stage(
                 "Shuffling the graph", lambda own: rewired(own, 1, np.random.default_rng(seed)), (graph,), seed
             )
-            if isinstance(method, ResolutionMethod) and getattr(method, "objective", "") != "cpm":
-                method = replace(method, resolution=max(method.resolution, 1))  # or it would be one cluster
-        return cls(name, graph, method, seed)
+
+        def complete(own: Graph, *survey: Survey) -> Method:
+            method = asked.following(*survey) if survey else asked
+            if rival == "random" and isinstance(method, ResolutionMethod) and getattr(method, "objective", "") != "cpm":
+                return replace(method, resolution=max(method.resolution or 1, 1))  # or it would be one cluster
+            return method.counting(Leiden().run(own, seed).count) if method.lacks_count else method
+
+        parents = (graph, real.survey) if asked.lacks_resolution else (graph,)
+        return cls(name, graph, asked, Stage("Choosing the method", complete, parents, (asked, seed)), seed)
 
     @cached_property
     def before(self) -> Stage[Grouping]:
         """The clusters of the graph as it is."""
-
-        def run(graph: Graph) -> Grouping:
-            method = (
-                self.method.counting(Leiden().run(graph, self.seed).count) if self.method.lacks_count else self.method
-            )
-            return method.run(graph, self.seed)
-
-        return Stage(f"Clustering with {self.method.label}", run, (self.graph,), ("graph", self.method, self.seed))
+        label, parents = f"Clustering with {self.asked.label}", (self.graph, self.method)
+        return Stage(label, lambda graph, method: method.run(graph, self.seed), parents)
 
 
 def curves(data: Dataset, options: dict[str, Any], rivals: dict[str, Rival], weighted: bool) -> list[Curve]:
@@ -93,8 +79,8 @@ def curves(data: Dataset, options: dict[str, Any], rivals: dict[str, Rival], wei
     if len(rivals) > MOST_RIVALS:
         raise Refusal(f"Up to {MOST_RIVALS} rivals can be compared at once, and there are {len(rivals)}.")
     own = Curve.of("observed", data, options, {}, weighted)
-    if not all(isinstance(rival, str) for rival in rivals.values()) and own.method.name not in rivals:
-        own = replace(own, name=own.method.name)
+    if not all(isinstance(rival, str) for rival in rivals.values()) and own.asked.name not in rivals:
+        own = replace(own, name=own.asked.name)
     return [own, *(Curve.of(name, data, options, rival, weighted) for name, rival in rivals.items())]
 
 
@@ -107,11 +93,10 @@ def one_replicate(some: list[Curve], number: int) -> Stage[np.ndarray]:
     def of_one_graph(together: list[Curve]) -> Stage[np.ndarray]:
         seed = together[0].seed, number
 
-        def run(graph: Graph, *before: Grouping) -> np.ndarray:
-            methods = [curve.method.counting(old.count) for curve, old in zip(together, before, strict=True)]
-            return replicate(graph, methods, before, seed)
-
-        return Stage("Rewiring the graph", run, (together[0].graph, *(curve.before for curve in together)), seed, True)
+        parents = together[0].graph, *(stage for curve in together for stage in (curve.method, curve.before))
+        return Stage(
+            "Rewiring the graph", lambda graph, *own: replicate(graph, own[::2], own[1::2], seed), parents, seed, True
+        )
 
     parts = tuple(of_one_graph([some[place] for place in own]) for own in places.values())
     order = np.argsort(np.concatenate(list(places.values())))

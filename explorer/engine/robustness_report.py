@@ -23,6 +23,7 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
         pipeline = run.pipeline(inputs)
         data, some = pipeline.data, curves(pipeline.data, run.options, rivals, weighted)
         kept, before = run.start(pipeline.kept).result(), [run.start(curve.before).result() for curve in some]
+        methods = {curve: run.start(curve.method).result() for curve in some}
         replicates = [run.start(one_replicate(some, number)).result() for number in range(REPLICATES)]
         found = list(np.stack(replicates, axis=2)[:, list(MEASURES).index(measure)])
         tests = run.start(testing(found)).result()
@@ -36,7 +37,7 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
             notes.append(f"{curve.name} ran on the graph of {len(groups.codes):,} cells.")
         if groups.count == 1:
             notes.append(f"{curve.name} has one cluster, which cannot move, so it has no rank.")
-        if curve.name == "random" and curve.method != some[0].method:
+        if curve.name == "random" and methods[curve] != methods[some[0]]:
             notes.append("The random graph is clustered at resolution 1: below that it is one cluster.")
     summary = {
         "cells": len(data.cells),

@@ -81,11 +81,15 @@ def thinning(whole: Clustering, share: float) -> Stage[Stability]:
     return _refusal(whole, of_counts=True) or Stage("Comparing depths", compare, (whole.clusters, again), on_disk=True)
 
 
+def can_repeat(whole: Clustering) -> bool:
+    return not (getattr(whole.settings.method, "voters", None) or whole.settings.reuse.reuse_labels)
+
+
 def _refusal(whole: Clustering, of_counts: bool = False) -> Stage[Stability] | None:
     """A stage that says why not. What is taken from a file would seem perfectly stable."""
-    reuse, voters = whole.settings.reuse, getattr(whole.settings.method, "voters", ())
+    reuse = whole.settings.reuse
     reasons = {
-        "These clusters come from the file or from pins, so they cannot be made again.": reuse.reuse_labels or voters,
+        "These clusters come from the file or from pins, so they cannot be made again.": not can_repeat(whole),
         "Thinning takes molecules away, and these data hold no counts.": of_counts and not whole.are_counts,
         "The components are the file's own, so thinned counts would not change them.": of_counts and reuse.reuse_pcs,
     }

@@ -8,6 +8,7 @@ from explorer.core.validate.stability import DEPTHS
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run, gather
 from explorer.engine.stability import bootstrap, thinning
+from explorer.engine.verdicts import judging
 from explorer.io.results import Validation
 
 
@@ -35,5 +36,8 @@ def analyse_validity(run: Run, inputs: Inputs) -> Validation:
             stability[column] = found.clusters
             if column == "jaccard":
                 cells["stability"] = found.cells
+        judged = run.start(judging(pipeline, groups, True)).result() if groups.count > 1 else []
+        stability["verdict"] = [own.word for own in judged] or None
+        stability["evidence"] = [" ".join(own.evidence) for own in judged] or None
     run.conclude(pipeline, result.summary)
     return Validation(cells, splits, stability, result.summary)

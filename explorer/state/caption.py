@@ -11,7 +11,7 @@ def describe(pipeline: Pipeline) -> str:
     if labels := settings.reuse.reuse_labels:
         return f"{labels}, from the file"
     words = [settings.method.label]
-    if "resolution" in options:
+    if options.get("resolution"):
         words.append(f"resolution {options['resolution']:g}")
     elif options.get("clusters"):
         words.append(f"k = {options['clusters']}")

@@ -45,6 +45,8 @@ class Session(param.Parameterized):
     pinned: Coloured | None = param.Parameter(doc="A, of the cells shown.")
     other: Coloured | None = param.Parameter(doc="B, unless that is the live partition.")
     changes_only: bool = param.Boolean(doc="Light up only the cells that changed company between A and B.")
+    twin: str = param.String(doc="The kind of look-alike that stands beside the map, if any.")
+    twin_shown: Partition | None = param.Parameter()
     markers_wanted = param.Event()
     selection: Selection | None = param.Parameter()
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
@@ -65,8 +67,8 @@ class Session(param.Parameterized):
         self._last_coloured: Coloured | None = None
         self.sides: tuple[Pin | None, Pin | None] = None, None
 
-    def slot(self) -> Slot:
-        self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity))
+    def slot(self, ahead: bool = False) -> Slot:
+        self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity, ahead))
         return self._slots[-1]
 
     def complain(self, problem: str) -> None:
@@ -97,6 +99,7 @@ class Session(param.Parameterized):
                 for name, value in self.options.items()
                 if (again and fits(data, name, value)) or not (OPTIONS[name].among or name == "qc")
             }
+            self.options |= {} if again else {"resolution": None}
             changes["colour_by"] = ("clusters", "")
             if data.digest != before.digest:
                 for slot in self._slots:
@@ -149,9 +152,16 @@ class Session(param.Parameterized):
         if self.data is None:
             self.settings = settings
             return
-        self.problem, pipeline = "", Pipeline(self.data, settings)
-        stages, options = (pipeline.kept, pipeline.components, pipeline.clusters), dict(self.options)
-        self._clustering.want(stages, lambda *results: self._show(pipeline, options, *results), self.complain)
+        self.problem, pipeline, options = "", Pipeline(self.data, settings), dict(self.options)
+
+        def cluster(own: Pipeline) -> None:
+            stages = own.kept, own.components, own.clusters
+            self._clustering.want(stages, lambda *results: self._show(own, options, *results), self.complain)
+
+        if pipeline.lacks_resolution:
+            self._clustering.want((pipeline.survey,), lambda survey: cluster(pipeline.following(survey)), self.complain)
+        else:
+            cluster(pipeline)
         self._lay_out(pipeline)
         self.settings = settings
 
@@ -235,9 +245,14 @@ class Session(param.Parameterized):
 
     def compare(self, a: Pin | None, b: Pin | None = None) -> None:
         """With no A there is one map; with no B, the right one shows the live partition."""
-        self.sides = a, a and b
+        self.sides, self.twin = (a, a and b), "" if a else self.twin
         if self.shown:
             self.param.update(**self._sides_of(self.shown.kept.rows))
+
+    def show_twin(self, kind: str) -> None:
+        """It takes the room that A would have."""
+        self.compare(None)
+        self.twin = kind
 
     def _sides_of(self, rows: np.ndarray) -> dict[str, Coloured | None]:
         return {
@@ -268,12 +283,12 @@ class Session(param.Parameterized):
     def _come_to_rest(self, shown: Partition) -> None:
         if shown is not self.shown or not self.on_screen:
             return
-        self.at_rest = shown
         settings = shown.pipeline.settings
-        now = getattr(settings.method, "resolution", 1)
+        now = getattr(settings.method, "resolution", None) or 1
         nearest_first = sorted(settings.method.stops, key=lambda stop: abs(np.log(stop / now)))
         methods = [replace(settings.method, resolution=stop, clusters=None) for stop in nearest_first]  # type: ignore[call-arg]
         self._work_ahead([shown.pipeline.clusters_by(method) for method in methods])
+        self.at_rest = shown
 
     def _work_ahead(self, stages: list[Stage[Any]]) -> None:
         old = self._ahead

@@ -21,8 +21,9 @@ class Dispatch(Protocol):
 class Slot:
     """Only the newest request is answered. All callbacks run on the tab's thread."""
 
-    def __init__(self, engine: Engine, dispatch: Dispatch, on_change: Callable[[], None]) -> None:
-        self._engine, self._dispatch, self._on_change = engine, dispatch, on_change
+    def __init__(self, engine: Engine, dispatch: Dispatch, on_change: Callable[[], None], ahead: bool) -> None:
+        """The work of a slot that is `ahead` gives way to all other, and shows no progress."""
+        self._engine, self._dispatch, self._on_change, self._ahead = engine, dispatch, on_change, ahead
         self._turn = threading.Lock()
         self._request: Request[Any] | None = None
         self._again: Callable[[], None] | None = None
@@ -71,7 +72,7 @@ class Slot:
                 self._deliver(request, on_result, on_problem)
 
         together = Stage("Working", lambda *values: values, stages, transient=True)
-        request = self._engine.submit(together, hear, turn=self._turn)
+        request = self._engine.submit(together, None if self._ahead else hear, ahead=self._ahead, turn=self._turn)
         if self._request:  # only now, so that stages which both need carry on
             self._request.cancel()
         self._request, self._again = request, lambda: self.want(stages, on_result, on_problem, on_progress)

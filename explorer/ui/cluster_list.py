@@ -1,5 +1,11 @@
 """The clusters as a legend: pointing at a row lights up its cells, and a click selects them."""
 
+from functools import partial
+from typing import Any
+
+from explorer.core.grouping import Grouping
+from explorer.core.validate.verdict import Verdict
+from explorer.engine.verdicts import judging
 from explorer.state.session import Session
 from explorer.ui.parts import Table, Text, column, percent
 
@@ -13,12 +19,40 @@ class ClusterList:
         self._rest = Text("hint")
         styles = {"padding": "4px 8px", "border-top": "1px solid var(--mui-palette-divider)"}
         self.view = column(self._table, self._rest, styles=styles)
+        self._quick, self._full = session.slot(), session.slot(ahead=True)
+        self._judged: tuple[Grouping, list[Verdict], bool] | None = None
+        session.watch(self._judge, "at_rest")
         session.watch_after_map(self._refresh, "shown")
         session.watch_after_map(self._mark, "selection")
 
     def _choose(self, cluster: int) -> None:
         if self._session.shown and cluster < len(self._session.shown.clusters.groups):
             self._session.toggle_cluster(cluster)
+
+    def _judge(self) -> None:
+        """The quick evidence first; the rest when nothing else is to be done."""
+        shown = self._session.at_rest
+        self._quick.drop()
+        self._full.drop()
+        if not shown or (groups := shown.clusters.groups).count not in range(2, _MOST_ROWS + 1):
+            return
+
+        def take(in_full: bool, found: list[Verdict]) -> None:
+            self._judged = groups, found, in_full
+            self._refresh()
+
+        def begin(found: list[Verdict]) -> None:
+            take(False, found)
+            self._full.want((judging(shown.pipeline, groups, True),), partial(take, True), self._session.complain)
+
+        self._quick.want((judging(shown.pipeline, groups, False),), begin, self._session.complain)
+
+    def _verdict(self, groups: Grouping, cluster: int) -> dict[str, Any] | str:
+        if self._judged is None or self._judged[0] is not groups or cluster >= groups.count:
+            return ""
+        _, found, in_full = self._judged
+        pending = () if in_full else ("The doublets and the bootstrap are still to come.",)
+        return {"text": found[cluster].word, "tip": "\n".join(found[cluster].evidence + pending), "faint": not in_full}
 
     def _refresh(self) -> None:
         if (shown := self._session.shown) is None:
@@ -30,14 +64,18 @@ class ClusterList:
                 "key": cluster,
                 "cells": [
                     {"text": groups.names[cluster], "swatch": colours[cluster]},
-                    f"{size:,}",
-                    {"text": percent(size / len(groups.codes)), "bar": size / int(groups.sizes.max())},
+                    {
+                        "text": f"{size:,}",
+                        "bar": size / int(groups.sizes.max()),
+                        "tip": f"{percent(size / len(groups.codes))} of the cells",
+                    },
+                    self._verdict(groups, cluster),
                 ],
             }
             for cluster, size in enumerate(groups.sizes[:_MOST_ROWS].tolist())
         ]
-        titles = f"{groups.count:,} cluster{'s' * (groups.count != 1)}", "Cells", "Share"
-        self._table.show([{"title": title} for title in titles], rows)
+        heads = [{"title": f"{groups.count:,} cluster{'s' * (groups.count != 1)}"}, {"title": "Cells"}]
+        self._table.show([*heads, {"title": "Verdict", "tip": "Rest on a verdict to see its evidence."}], rows)
         self._rest.text = f"The {_MOST_ROWS} largest are listed." if len(groups) > _MOST_ROWS else ""
 
     def _mark(self) -> None:

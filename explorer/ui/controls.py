@@ -12,6 +12,7 @@ from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.method_menu import MethodMenu
 from explorer.ui.parts import Text, column, row
+from explorer.ui.suggestion import Suggestion
 
 _FIRST = ("resolution", "neighbors", "clusters")
 # Beside the map, beside the markers, and under Data.
@@ -36,11 +37,14 @@ class Controls:
         self._toggle = widgets.button(*_MORE, self._toggle_more, variant="text")
         self._own, self._built = column(sizing_mode="stretch_width"), {*_FIRST, "objective"}
         self._more = column(visible=False, sizing_mode="stretch_width")
+        first = Form(session, _FIRST)
         scrolling = {"max-height": "75%", "overflow": "hidden auto", "flex": "0 0 auto", "scrollbar-width": "thin"}
         self.view = pn.Column(
             *MethodMenu(session).views,
             self._about,
-            *Form(session, _FIRST).views,
+            first.views[0],
+            Suggestion(session, first.controls["resolution"].field).view,
+            *first.views[1:],
             self._own,
             row(self._toggle, self._automatic),
             self._more,

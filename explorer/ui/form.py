@@ -82,7 +82,8 @@ class Form:
                 value = options.get(name) or (options["reuse_map"],)
                 control.field.set(value if value in menu.values() else OPTIONS[name].default, options=menu)
             elif name == "resolution":
-                control.field.set(options.get(name), settings.method.stops)
+                suggested = shown and settings.method.lacks_resolution and shown.pipeline.settings.options().get(name)
+                control.field.set(options.get(name) or suggested or None, settings.method.stops)
             elif name == "clusters":  # when the method finds the number, this shows what it found
                 control.show(options.get(name) or (shown and shown.clusters.groups.count))
             elif name in options:

@@ -19,10 +19,13 @@ from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
 from explorer.ui.parts import Legend, Text, column, number, percent, row
 from explorer.ui.theme import theme
+from explorer.ui.twin_map import TwinMap
 
 _HOW = "Click a cluster to select it; scroll to zoom. Near cells are alike, but long distances mean little."
 _PIN = "Pin as A", "Keep this partition on the left while the controls drive the right."
 _UNPIN = "Unpin", "Go back to one map; the pin stays under Compare."
+_TWIN = "Noise twin", "Show what the same settings make of a look-alike that has no groups."
+_NO_TWIN = "Hide twin", "Go back to one map."
 _CLUSTERS = ("clusters", "")
 
 
@@ -53,12 +56,16 @@ class MapPanel:
             variant="contained",
             margin=(6, 0, 0, 0),
         )
+        self._twin: TwinMap | None = None
+        self._twin_button = widgets.button(
+            *_TWIN, lambda: session.show_twin("" if session.twin else "twin"), margin=(6, 0, 0, 0)
+        )
         self._clear = widgets.button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
         self._legend, self._selected = Legend(height=36), Text("hint", _HOW)  # the map keeps its size
         self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
         whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(
-            row(*Form(session, ["layout"]).views, self._colour.view, self._gene.view, self._pin),
+            row(*Form(session, ["layout"]).views, self._colour.view, self._gene.view, self._twin_button, self._pin),
             self._maps,
             self._legend,
             row(self._tool.view, whole, self._selected, self._clear, height=44),
@@ -66,6 +73,7 @@ class MapPanel:
         )
         session.watch_after_map(self._list_choices, "data")
         session.watch(self._split, "pinned")
+        session.watch(self._add_twin, "twin")
         session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "other", "changes_only", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
@@ -205,6 +213,12 @@ class MapPanel:
         if self._a:
             self._a.view.visible = pinned is not None
         widgets.relabel(self._pin, *(_UNPIN if pinned else _PIN))
+
+    def _add_twin(self) -> None:
+        if self._twin is None:
+            self._twin = TwinMap(self._session)
+            self._maps.append(self._twin.view)
+        widgets.relabel(self._twin_button, *(_NO_TWIN if self._session.twin else _TWIN))
 
     def _pick(self) -> bool:
         """Ask for new picks if the view needs them, and say whether it did. They are drawn when they come."""

@@ -8,6 +8,7 @@ from explorer.ui.compare.panel import ComparePanel
 from explorer.ui.data.panel import DataPanel
 from explorer.ui.dispatch import soon
 from explorer.ui.markers_panel import MarkersPanel
+from explorer.ui.pages import Pages
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
@@ -57,17 +58,26 @@ class SidePanel:
         self._resize()
         self._had_pin = False
         session.watch(self._follow_pin, "pinned")
+        session.watch(self._follow_twin, "twin")
         session.watch(self._show_markers, "markers_wanted")
         session.watch_after_map(self._offer_files, "problem")
         session.watch(lambda: None if self._tabs else self._open(), "at_rest")
 
     def show_files(self) -> None:
-        self._menu.active = list(_TABS).index("Data")
+        self.turn_to("Data", "Files")
+
+    def turn_to(self, tab: str, page: str = "") -> None:
+        self._menu.active = list(_TABS).index(tab)
         if self.room.value == "Map":
             self.room.set("Both")
         self._open()
-        if isinstance(data := self._tabs["Data"], DataPanel):
-            data.turn_to("Files")
+        if isinstance(pages := self._tabs[tab], Pages):
+            pages.turn_to(page)
+
+    def _follow_twin(self) -> None:
+        if self._session.twin and self.room.value != "Map":
+            self.turn_to("Validate", "Twin")
+        self._resize()
 
     def _show_markers(self) -> None:
         self._menu.active = list(_TABS).index("Markers")
@@ -84,7 +94,8 @@ class SidePanel:
         self._resize()
 
     def _resize(self) -> None:
-        width = _BESIDE_TWO_MAPS if self._session.pinned and self.room.value == "Both" else _WIDTHS[self.room.value]
+        two_maps = self._session.pinned or self._session.twin
+        width = _BESIDE_TWO_MAPS if two_maps and self.room.value == "Both" else _WIDTHS[self.room.value]
         self.view.param.update(visible=self.room.value != "Map", styles=self.view.styles | {"flex": f"0 0 {width}"})
 
     def _open(self) -> None:

@@ -144,6 +144,12 @@ class Dial:
             slider, box, sizing_mode="stretch_width", margin=(6, 0, 0, 0), styles={"position": "relative"}
         )
 
+    def mark(self, suggested: float | None, stable: Sequence[float]) -> None:
+        tick = '& .MuiSlider-mark[data-index="{}"]'.format
+        looks = {stop: {"background": "#009e73", "height": 8, "width": 4, "opacity": 1} for stop in stable}
+        looks[suggested or 0] = {"background": "#e69f00", "height": 20, "width": 4, "opacity": 1}
+        self._slider.widget.sx = {tick(place): looks[stop] for place, stop in enumerate(self._stops) if stop in looks}
+
     def set(self, value: float | None, stops: Sequence[float] = ()) -> None:
         """None leaves the slider where it is and empties the box."""
         self._box.set("" if value is None else f"{value:.10g}")

@@ -1,8 +1,9 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.core.cluster.resolution import ResolutionMethod, log_stops
+from explorer.core.cluster.resolution import ResolutionMethod
+from explorer.core.cluster.survey import Survey, log_stops
 from explorer.core.declare import setting
 from explorer.core.graph import modularity
 from explorer.core.graph.graph import Graph
@@ -25,6 +26,12 @@ class Leiden(ResolutionMethod):
     def stops(self) -> tuple[float, ...]:
         # CPM's resolution is a density of edge weight, so useful values are far smaller.
         return log_stops(1e-5, 1)[::2] if self.objective == "cpm" else super().stops
+
+    def following(self, survey: Survey) -> ResolutionMethod:
+        if self.objective == "cpm":  # it equals modularity in a graph whose cells are all equally linked
+            nearest = np.abs(np.log(np.divide(self.stops, survey.suggested * survey.density))).argmin()
+            survey = replace(survey, suggested=self.stops[nearest])
+        return super().following(survey)
 
     def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
         if self.objective == "modularity":

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from threadpoolctl import ThreadpoolController
 
+from explorer.core.cluster.survey import Survey
 from explorer.core.declare import Step, clamp, setting
 from explorer.core.distances import DISTANCES
 from explorer.core.grouping import Grouping
@@ -47,6 +48,14 @@ class Method(Step):
     def stops(self) -> tuple[float, ...]:
         """The resolution slider's positions, if the method has a resolution."""
         return ()
+
+    @property
+    def lacks_resolution(self) -> bool:
+        return False
+
+    def following(self, survey: Survey) -> "Method":
+        """With the suggested resolution, if it lacks one."""
+        return self
 
     @property
     def lacks_count(self) -> bool:

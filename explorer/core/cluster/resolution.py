@@ -1,22 +1,17 @@
 """Graph methods with a resolution, which can also be asked for a number of clusters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
+from explorer.core.cluster.survey import STOPS, Survey
 from explorer.core.declare import setting
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.modularity import merge_down
 from explorer.core.grouping import Grouping
 
-_DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)  # even steps on a log scale, in round numbers
 _HALVINGS = 7
-
-
-def log_stops(low: float, high: float) -> tuple[float, ...]:
-    stops = (float(f"{step}e{power}") for power in range(-6, 3) for step in _DECADE)
-    return tuple(stop for stop in stops if low <= stop <= high)
 
 
 @dataclass(frozen=True)
@@ -24,15 +19,23 @@ class ResolutionMethod(Method):
     input = "graph"
     family = "Graph"
 
-    resolution: float = setting(
-        float, 0.5, "Resolution", "Higher values give more, smaller clusters; no value is the right one.",
+    resolution: float | None = setting(
+        float, None, "Resolution",
+        "Higher values give more, smaller clusters; none is the right one. By default the data suggest a start.",
         bounds=(1e-6, 1000), slider=(1, 2),
     )  # fmt: skip
     clusters: int | None = clusters_setting()
 
     @property
     def stops(self) -> tuple[float, ...]:
-        return log_stops(0.02, 5)
+        return STOPS
+
+    @property
+    def lacks_resolution(self) -> bool:
+        return self.resolution is None and self.clusters is None
+
+    def following(self, survey: Survey) -> "ResolutionMethod":
+        return replace(self, resolution=survey.suggested) if self.lacks_resolution else self
 
     def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
         """Labels from 0 up, without gaps."""
@@ -40,6 +43,8 @@ class ResolutionMethod(Method):
 
     def run(self, data: Graph, seed: int) -> Grouping:
         if self.clusters is None:
+            if self.resolution is None:
+                return self.following(Survey.of(data, seed)).run(data, seed)
             return Grouping.by_size(self.divide(data, self.resolution, seed))
         count, notes = clamp_clusters(self.clusters, data.nodes)
         resolution, labels = self._search(data, count, seed)

@@ -35,7 +35,7 @@ class SplitTree:
             for parent in np.flatnonzero(np.bincount(heirs[:, 1]) > 1):
                 forks.append([level, parent, *heirs[heirs[:, 1] == parent, 2][:2]])
         all_edges = np.vstack([np.empty((0, 4), int), *edges])
-        return cls(levels, tuple(places), all_edges, np.array(forks, int).reshape(-1, 4), _stable(levels))
+        return cls(levels, tuple(places), all_edges, np.array(forks, int).reshape(-1, 4), stable_runs(levels))
 
 
 def _places(groups: Grouping, pull: np.ndarray) -> np.ndarray:
@@ -44,7 +44,7 @@ def _places(groups: Grouping, pull: np.ndarray) -> np.ndarray:
     return ((room[order].cumsum() - room[order] / 2) / room.sum())[np.argsort(order)]
 
 
-def _stable(levels: tuple[Grouping, ...]) -> tuple[tuple[int, int], ...]:
+def stable_runs(levels: tuple[Grouping, ...]) -> tuple[tuple[int, int], ...]:
     """Runs of levels that keep their first's number of clusters and nearly its cells. One cluster is no finding."""
     starts = [0]
     for level, groups in enumerate(levels):

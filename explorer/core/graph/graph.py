@@ -17,6 +17,7 @@ class Graph:
     indices: np.ndarray  # uint32
     weights: np.ndarray  # float32, positive
     notes: tuple[str, ...] = ()
+    inner: np.ndarray | None = None  # where a node stands for many cells: the weight of the edges among them
 
     def __post_init__(self) -> None:
         for array in self.arrays:
@@ -40,7 +41,7 @@ class Graph:
         """The weight of each node's edges."""
         strength = np.zeros(self.nodes)
         _add_rows(self.indptr, self.weights, strength)
-        return strength
+        return strength if self.inner is None else strength + self.inner
 
     def to_scipy(self, dtype: type = np.float64) -> sparse.csr_matrix:
         parts: tuple[np.ndarray, ...] = (

@@ -1,6 +1,6 @@
 """Louvain's and Leiden's searches for partitions of high modularity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from explorer.core.parallel import kernel
 from explorer.core.progress import report
 
 _LEIDEN_ROUNDS = 2
+_FINEST = 100  # a resolution far above any that is used
 _ONE_IF = np.array([0, 1], np.float32)  # a look-up, where a branch would be mispredicted
 _LEAST_GAIN = 1e-6  # of a node's strength: rounding must not move a node back and forth for ever
 
@@ -57,6 +58,17 @@ def leiden(graph: Graph, resolution: float, seed: int) -> np.ndarray:
             labels = np.empty(level.graph.nodes, np.uint32)
             labels[parts] = finer
     return node_of
+
+
+def coarsened(graph: Graph, most: int, seed: int) -> Graph:
+    """Small, tight groups of cells become nodes, until about `most` are left. Modularity keeps its scale."""
+    rng, level = np.random.default_rng(seed), _Level(graph, graph.strength)
+    while level.graph.nodes > most:
+        labels = _move(level, _singletons(level), _FINEST / level.mass.sum(), rng)
+        if labels.max() + 1 == len(labels):
+            break
+        level = _collapse(level, labels)
+    return replace(level.graph, inner=np.maximum(level.mass - level.graph.strength, 0))
 
 
 def merge_down(graph: Graph, labels: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Two populations, or one cloud cut in two? Hartigan's dip test along an axis that other cells chose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ SIGNIFICANT = 0.05
 VERDICTS = {
     "distinct": "Few cells lie between the two: they are two populations.",
     "samples differ": "There is a gap, but it lies between samples: within a sample, none was found.",
+    "one gene": "There is a gap, but it is nearly all one gene's being on or off, as shuffled data also show.",
     "continuum": "No gap was found, and the cells vary much along this axis: they look like parts of a gradient.",
     "no gap found": "A clear gap would have been found with so many cells. A small difference could still exist.",
     "too few cells to tell": "With groups this small or this unequal, even a clear gap could be missed.",
@@ -18,6 +19,7 @@ VERDICTS = {
 _FEWEST, _MOST = 4, 50_000  # cells in each cluster; in both, which is within the dip test's table
 _LEAST_P = 1e-5  # the table's
 _CLEAR_GAP = 5  # standard deviations between the means
+_RUNNERS_UP = 10  # genes, which together must outweigh the first
 _BY_SAMPLE = 0.7  # AUC
 _ELONGATED = 4  # times the variance of a typical direction
 
@@ -43,13 +45,28 @@ def nearest_pairs(points: np.ndarray, groups: Grouping) -> list[tuple[int, int]]
 
 
 def split_tests(
-    points: np.ndarray, groups: Grouping, samples: Grouping | None, seed: int, chosen: tuple[int, int] | None = None
-) -> list[Split]:
-    """Of the nearest pairs, or of a chosen one. One that is not among those was picked from all, and pays for that."""
+    points: np.ndarray, groups: Grouping, means: np.ndarray, samples: Grouping | None, seed: int,
+    chosen: tuple[int, int] | None = None,
+) -> list[Split]:  # fmt: skip
+    """Of the nearest pairs, or of a chosen one. One that is not among those was picked from all, and pays for that.
+
+    `means` are the clusters' mean log values of the genes.
+    """
     pairs = nearest_pairs(points, groups)
     family = set(map(frozenset, pairs))
     tests = len(family) if chosen is None or frozenset(chosen) in family else groups.count * (groups.count - 1) // 2
-    return [_test(points, groups, samples, pair, tests, seed) for pair in ([chosen] if chosen else pairs)]
+    found = (_test(points, groups, samples, pair, tests, seed) for pair in ([chosen] if chosen else pairs))
+    return [
+        replace(own, verdict="one gene")
+        if own.verdict == "distinct" and _is_one_gene(means[own.cluster] - means[own.neighbor])
+        else own
+        for own in found
+    ]
+
+
+def _is_one_gene(differences: np.ndarray) -> bool:
+    squares = np.sort(differences**2)[::-1]
+    return bool(squares[0] > squares[1 : 1 + _RUNNERS_UP].sum())
 
 
 def _test(

@@ -116,7 +116,7 @@ class Rewiring(Tab):
         for place, (curve, groups, own) in enumerate(zip(trial.curves, trial.before, found, strict=True)):
             test = tests.get((0, place)) if tests else None
             cells = [
-                {"text": curve.name if place else curve.method.label, "swatch": PALETTE[place]},
+                {"text": curve.name if place else curve.asked.label, "swatch": PALETTE[place]},
                 str(groups.count),
                 f"{areas(own).mean():.4f}",
                 f"{places[place]}{' (tie)' * (places.count(places[place]) > 1)}" if places and places[place] else "",
