@@ -14,7 +14,7 @@ from explorer.core.cluster.resolution import ResolutionMethod
 from explorer.core.cluster.survey import Survey
 from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
-from explorer.core.graph.rewire import rewired
+from explorer.core.graph.rewire import Rewirer
 from explorer.core.grouping import Grouping
 from explorer.core.validate.curve_tests import Difference, differences
 from explorer.core.validate.robustness import replicate
@@ -55,7 +55,7 @@ class Curve:
             graph = Stage("Dropping the weights", lambda own: replace(own, weights=np.ones_like(own.weights)), (graph,))
         if rival == "random":
             graph = Stage(
-                "Shuffling the graph", lambda own: rewired(own, 1, np.random.default_rng(seed)), (graph,), seed
+                "Shuffling the graph", lambda own: Rewirer(own)(1, np.random.default_rng(seed)), (graph,), seed
             )
 
         def complete(own: Graph, *survey: Survey) -> Method:

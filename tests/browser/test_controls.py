@@ -37,6 +37,9 @@ def test_the_sample_opens_clustered_and_the_sliders_recolour_it_in_place(sample)
     sample.type("Clusters (k), typed", 12)
     shows(sample, clusters=12, neighbors=19)
     assert sample.column("Clusters") == [str(number) for number in range(1, 13)]
+    sample.sees("is suggested, as a start")
+    sample.press("Use it")
+    shows(sample, neighbors=19)
     sample.type("Resolution, typed", "many")
     sample.sees("Resolution must be a number")
 

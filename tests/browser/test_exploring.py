@@ -137,7 +137,16 @@ def test_any_two_partitions_are_compared_and_pins_are_restored(planted, three_ty
 
 
 def test_the_split_test_and_stability_under_draws_thinning_and_rewiring(planted):
-    planted.tab("Validate")
+    planted.until(lambda: planted.column("Clusters", 2) == ["distinct"] * 3)
+    expect(planted.rows("Clusters").locator("td[title*='Bootstrap Jaccard index']")).to_have_count(3)
+    planted.press("Noise twin")
+    planted.sees("Noise twin: no groups, yet")
+    planted.until(lambda: planted.column("Yardstick", 1)[3:] == ["3 of 3"])
+    assert not planted.column("Yardstick", 2)[3].startswith("3 of") and planted.pixels("twin map")
+    planted.press("Plain shuffle")
+    planted.sees("Plain shuffle: no groups")
+    planted.press("Hide twin")
+    planted.press("Split test")
     planted.until(lambda: planted.column("Split tests", 3) == ["distinct"] * 3)
     planted.rows("Split tests").last.click()
     planted.sees(re.compile(r"3 and \d: distinct"))

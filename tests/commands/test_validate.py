@@ -10,17 +10,19 @@ import explorer
 from explorer.core.validate.split_test import split_tests
 from tests.commands.test_sweep import invoke
 from tests.engine.test_stability import engine, stages
-from tests.support.data import grouping
+from tests.support.data import grouping, two_batches
 from tests.support.populations import KINDS, one_population
 
+MANY_GENES = np.outer(np.arange(3), np.ones(20))
 
-def verdict(along, labels, samples=None):
+
+def verdict(along, labels, samples=None, means=MANY_GENES):
     points = np.random.default_rng(0).normal(size=(len(along), 10))
     points[:, 0] += along
     labels = points[:, 0] > 0 if labels is None else labels
-    first, second = split_tests(points, grouping(labels), None if samples is None else grouping(samples), 0)
+    first, second = split_tests(points, grouping(labels), means, None if samples is None else grouping(samples), 0)
     assert (first.p, first.verdict) == (second.p, second.verdict)
-    assert (first.p_adjusted < 0.05) == (first.verdict == "distinct")
+    assert (first.p_adjusted < 0.05) == (first.verdict in ("distinct", "one gene"))
     return first.verdict
 
 
@@ -30,6 +32,7 @@ def test_each_verdict():
     assert verdict(10 * (cells < 60), cells < 60) == "distinct"
     assert verdict(6 * side, side, side) == "samples differ"
     assert verdict(6 * side, side, side * (cells > 200)) == "distinct"  # one sample holds both
+    assert verdict(6 * side, side, means=MANY_GENES * [5, *[1] * 19]) == "one gene"
     assert verdict(0 * side, None) == "no gap found"
     assert verdict(np.linspace(-6, 6, 630), None) == "continuum"
     assert verdict(4 * (cells < 8), cells < 8) == verdict(9 * (cells < 2), cells < 2) == "too few cells to tell"
@@ -39,7 +42,7 @@ def test_each_verdict():
 def test_the_ends_of_a_gradient_are_not_distinct_for_what_lies_between(step, expected):
     points = np.random.default_rng(0).normal(size=(900, 10))
     points[:, 0] = np.sort(points[:, 0]) * 5 + step * (thirds := np.arange(900) // 300)
-    assert split_tests(points, grouping(thirds), None, 0, (0, 2))[0].verdict == expected
+    assert split_tests(points, grouping(thirds), MANY_GENES, None, 0, (0, 2))[0].verdict == expected
 
 
 def test_pieces_of_one_population_are_rarely_called_distinct():
@@ -56,8 +59,20 @@ def test_the_command_writes_splits_and_stability(three_types_file, tmp_path):
     assert cells["cluster"].tolist() == explorer.run(three_types_file, qc=False).cells["cluster"].tolist()
     assert splits["verdict"].tolist() == ["distinct"] * 3 and (splits["cluster"] != splits["neighbor"]).all()
     assert stability["cells"].tolist() == [150, 100, 50] and stability["jaccard_at_0.5"].min() > 0.9
+    assert stability["verdict"].tolist() == ["distinct"] * 3 and "Jaccard" in stability["evidence"][0]
     assert cells.groupby("cluster")["stability"].mean().tolist() == pytest.approx(stability["jaccard"], abs=0.15)
     assert json.loads((tmp_path / "summary.json").read_text())["clusters"] == 3
+
+
+def test_a_stable_piece_of_one_cloud_is_not_called_distinct():
+    found = explorer.validate(one_population("even gradient", 900, seed=3), method="kmeans", clusters=2).stability
+    assert found["jaccard"].min() > 0.85 and set(found["verdict"]) == {"continuum"}
+
+
+def test_a_batch_and_chance_pieces_get_their_own_verdicts():
+    batches = explorer.validate(two_batches([300]), clusters=2, sample="run").stability
+    pieces = explorer.validate(one_population("plain", 900, seed=3), clusters=4).stability
+    assert set(batches["verdict"]) == {"one sample"} and set(pieces["verdict"]) <= {"unstable", "overlaps"}
 
 
 def test_what_is_not_defined_is_left_empty(three_types):

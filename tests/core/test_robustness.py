@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from explorer.core.cluster.louvain import Louvain
-from explorer.core.graph.rewire import rewired
+from explorer.core.graph.rewire import Rewirer
 from explorer.core.grouping import Grouping
 from explorer.core.matrix import Matrix
 from explorer.core.validate.curve_tests import Difference, areas, differences, ranks
@@ -20,7 +20,7 @@ from tests.support.data import blobs, graph_of, seeds
 @given(seeds, st.integers(5, 80), st.floats(0, 2))
 def test_rewiring_keeps_degrees_and_weights_and_makes_no_loop_or_double_edge(seed, cells, share):
     graph = graph_of(blobs(cells, 3, seed=seed)[0], 4, "rank")
-    changed = rewired(graph, share, np.random.default_rng(seed))
+    changed = Rewirer(graph)(share, np.random.default_rng(seed))
     before, after = graph.to_scipy().toarray(), changed.to_scipy().toarray()
     assert_array_equal(after, after.T)
     assert_array_equal((after > 0).sum(axis=1), (before > 0).sum(axis=1))
@@ -31,10 +31,10 @@ def test_rewiring_keeps_degrees_and_weights_and_makes_no_loop_or_double_edge(see
 def test_rewiring_and_curves_are_like_robins(reference):
     expected, graph, rng = reference.json("robin"), graph_of(reference.pcs, 20), np.random.default_rng(0)
     for percent, share in expected["fraction_of_edges_replaced"].items():
-        kept = rewired(graph, int(percent) / 100, rng).to_scipy().multiply(graph.to_scipy()).nnz
+        kept = Rewirer(graph)(int(percent) / 100, rng).to_scipy().multiply(graph.to_scipy()).nnz
         assert 1 - kept / len(graph.indices) == pytest.approx(share, abs=0.015)
     found, methods = [], [Louvain(1)]
-    for own in (graph, rewired(graph, 1, rng)):
+    for own in (graph, Rewirer(graph)(1, rng)):
         before = [methods[0].run(own, 0)]
         found.append(np.mean([areas(replicate(own, methods, before, (0, n))[:, 0]) for n in range(10)]))
     assert_allclose(found, expected["robust_weighted"]["auc"], rtol=0.35)

@@ -13,6 +13,7 @@ from explorer.core.validate.links import modularity
 
 _DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)  # even steps on a log scale, in round numbers
 _MOST_NODES = 5000
+_USUAL = 0.5  # within a range of equal partitions, the nearest to this is taken
 _LASTING = 6  # stops, which span a threefold range
 _NEAR_IF_LASTING, _NEAR = 0.85, 0.96  # of the highest modularity
 
@@ -38,7 +39,7 @@ class Survey:
         levels = tuple(each(lambda stop: Grouping.by_size(leiden(small, stop, seed)), STOPS))
         scores, runs = np.array([modularity(small, level) for level in levels]), stable_runs(levels)
         lasting = [
-            (first + last) // 2
+            int(np.clip(STOPS.index(_USUAL), first + 1, last - 1))
             for first, last in runs
             if last - first + 1 >= _LASTING and scores[first] >= _NEAR_IF_LASTING * scores.max()
         ]

@@ -111,7 +111,7 @@ def _move(level: _Level, labels: np.ndarray, penalty: float, rng: np.random.Gene
     _move_nodes(
         *graph.arrays, graph.strength, level.mass, penalty, labels, np.bincount(labels, level.mass, graph.nodes),
         sizes, vacant, int((sizes == 0).sum()), rng.permutation(_singletons(level)), np.ones(graph.nodes, bool),
-        *_scratch(graph.nodes), np.empty(graph.nodes + 1, np.float32),
+        *_scratch(graph.nodes), np.empty(graph.nodes + 1, np.float32), np.zeros(graph.nodes, np.float32),
     )  # fmt: skip
     return _compact(labels)
 
@@ -120,9 +120,9 @@ def _move(level: _Level, labels: np.ndarray, penalty: float, rng: np.random.Gene
 def _move_nodes(
     indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, strength: np.ndarray, mass: np.ndarray,
     penalty: float, labels: np.ndarray, totals: np.ndarray, sizes: np.ndarray, vacant: np.ndarray, vacancies: int,
-    queue: np.ndarray, queued: np.ndarray, pull: np.ndarray, touched: np.ndarray, carried: np.ndarray,
+    queue: np.ndarray, queued: np.ndarray, pull: np.ndarray, touched: np.ndarray, carried: np.ndarray, lead: np.ndarray,
 ) -> None:  # fmt: skip
-    """Move nodes to their best cluster. A move queues the neighbours that it leaves behind."""
+    """Move nodes to their best cluster. A move queues those left behind whose own cluster may have lost its `lead`."""
     nodes = len(labels)
     head, tail, waiting = 0, 0, nodes
     while waiting:
@@ -141,18 +141,22 @@ def _move_nodes(
             within += weights[e] * _ONE_IF[np.uint64(label == own)]
         best, gain = own, within - cost * (totals[own] - mass[node]) + _LEAST_GAIN * strength[node]
         if gain >= strength[node] - within:  # no other cluster could offer more
+            lead[node] = 0
             continue
         count = np.uint64(0)
         for e in range(leaving):
             label = touched[count] = touched[e]
             count += np.uint64(pull[label] == 0)
             pull[label] += carried[e]
+        second = 0.0
         for t in range(count):
             label = touched[t]
             offer = pull[label] - cost * totals[label]
             pull[label] = 0
+            second = max(second, min(offer, gain))
             if offer > gain:
                 best, gain = label, offer
+        lead[node] = (gain - second) / 2  # an edge that changes sides counts twice
         if gain < 0 and sizes[own] > 1:
             vacancies -= 1
             best = vacant[vacancies]
@@ -168,7 +172,9 @@ def _move_nodes(
             vacancies += 1
         for e in range(start, stop):
             other = indices[e]
-            if not queued[other] and labels[other] != best:
+            left = labels[other] != best
+            lead[other] -= weights[e] * _ONE_IF[np.uint64(left)]
+            if left & (lead[other] < 0) & (not queued[other]):
                 queue[tail], queued[other] = other, True
                 tail = tail + 1 if tail + 1 < nodes else 0
                 waiting += 1

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.cluster.method import Method
 from explorer.core.compare.overlap import Overlap
 from explorer.core.graph.graph import Graph
-from explorer.core.graph.rewire import rewired
+from explorer.core.graph.rewire import Rewirer
 from explorer.core.grouping import Grouping
 from explorer.core.parallel import each
 
@@ -34,12 +34,14 @@ def distances(a: Grouping, b: Grouping) -> list[float]:
 
 def replicate(graph: Graph, methods: Sequence[Method], before: Sequence[Grouping], seed: Sequence[int]) -> np.ndarray:
     """Methods by measures by levels. All methods get the same rewired graphs; level 0 is not measured."""
+    rewired = Rewirer(graph)
 
     def at(level: int) -> list[list[float]]:
         rng = np.random.default_rng([*seed, level])
-        changed, start = rewired(graph, LEVELS[level], rng), int(rng.integers(2**31))
+        changed, start = rewired(LEVELS[level], rng), int(rng.integers(2**31))
         return [distances(old, method.run(changed, start)) for method, old in zip(methods, before, strict=True)]
 
     found = np.zeros((len(methods), len(MEASURES), len(LEVELS)))
-    found[..., 1:] = np.stack(list(each(at, range(1, len(LEVELS)), progress=True)), axis=-1)
+    slowest_first = range(len(LEVELS) - 1, 0, -1)  # so that the threads end together
+    found[..., :0:-1] = np.stack(list(each(at, slowest_first, progress=True)), axis=-1)
     return found
