@@ -18,6 +18,7 @@ BENCHMARKS = {
     "sweep": methods.sweep,
     "recipes": methods.recipes,
     "robustness": robustness.robustness,
+    "stability": robustness.stability,
     "splits": splits.splits,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
