@@ -10,11 +10,15 @@ export function render({model}) {
   function pressable(element, name, message) {
     element.tabIndex = 0
     element.dataset.name = name
-    element.onclick = () => model.send_msg(message)
+    element.onclick = (event) => {
+      const adding = model.several && (event.shiftKey || event.ctrlKey || event.metaKey)
+      model.send_msg(adding ? {add: message.choose} : message)
+    }
+    element.onmousedown = (event) => event.shiftKey && event.preventDefault()  // or it would select text
     element.onkeydown = (event) => {
       if (event.key === "Enter" || event.key === " ") {
         event.preventDefault()
-        element.click()
+        element.onclick(event)
       }
     }
   }
@@ -67,7 +71,8 @@ export function render({model}) {
   }
 
   function mark() {
-    for (const row of table.tBodies[0].rows) row.ariaSelected = row.dataset.name === `row ${model.chosen}`
+    const marked = [model.chosen].flat().map((key) => `row ${key}`)
+    for (const row of table.tBodies[0].rows) row.ariaSelected = marked.includes(row.dataset.name)
   }
 
   model.on("content", draw)

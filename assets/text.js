@@ -4,10 +4,10 @@ export function render({model}) {
   const draw = () => {
     element.textContent = model.text
     element.className = `text ${model.kind}`
-    element.role = {problem: "alert", heading: "heading", status: "status"}[model.kind] ?? null
-    element.title = model.kind === "caption" ? model.text : ""
+    element.role = {problem: "alert", heading: "heading", status: "status", saved: "status"}[model.kind] ?? null
+    element.title = model.tip || (["caption", "status"].includes(model.kind) ? model.text : "")
   }
-  model.on(["text", "kind"], draw)
+  model.on(["text", "kind", "tip"], draw)
   draw()
   return element
 }

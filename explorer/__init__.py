@@ -1,40 +1,15 @@
-"""Cluster Microscope: `run`, `sweep` or `validate` an analysis, test its `robustness`, or `show` the dashboard."""
+"""Cluster Microscope: `run`, `sweep` or `validate` an analysis, work on a `Project`, or `show` the dashboard."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from explorer.api import (
-        Refusal,
-        Result,
-        Robustness,
-        Sweep,
-        Validation,
-        robustness,
-        run,
-        show,
-        simulate,
-        sweep,
-        validate,
-    )
-
-__all__ = [
-    "Refusal",
-    "Result",
-    "Robustness",
-    "Sweep",
-    "Validation",
-    "robustness",
-    "run",
-    "show",
-    "simulate",
-    "sweep",
-    "validate",
-]
+    from explorer.api import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:
     # Worker processes import this package too, and need little of it.
-    if name in __all__:
+    if (name == "__all__" or not name.startswith("_")) and not find_spec(f"explorer.{name}"):
         return getattr(import_module("explorer.api"), name)
     raise AttributeError(name)

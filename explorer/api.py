@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from explorer.core.errors import Refusal
 from explorer.core.simulate import simulate
+from explorer.engine import project
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine, Progress, shared_engine
 from explorer.engine.reading import Inputs
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from explorer.ui.server import Dashboard
 
 __all__ = [
+    "Project",
     "Refusal",
     "Result",
     "Robustness",
@@ -100,6 +102,16 @@ def validate(
 ) -> Validation:
     """Cluster as `run` does, with its options; then test each cluster against its nearest, and for stability."""
     return analyse_validity(Run(_engine(cache), options, on_progress), _inputs(data))
+
+
+class Project(project.Project):
+    """Work on `data`, or in a project file: zoom, name, merge, drop and export. `options` are `run`'s."""
+
+    def __init__(
+        self, data: Data = None, *, cache: bool = True, on_progress: Callable[[Progress], None] | None = None,
+        **options: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(_engine(cache), _inputs(data), options, on_progress)
 
 
 def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":

@@ -14,6 +14,7 @@ from explorer.core.errors import Refusal
 from explorer.core.validate.robustness import MEASURES
 from explorer.engine.presets import PRESETS
 from explorer.engine.robustness import YARDSTICKS
+from explorer.engine.shelf import project_among
 from explorer.engine.sweep import parse_values
 
 
@@ -75,12 +76,21 @@ _cache = click.option("--cache/--no-cache", default=True, help="Read and write c
 @_out
 @_cache
 @click.option("--details", is_flag=True, help="Add QC, doublet and cell-cycle scores, cluster flags and suggested PCs.")
+@click.option(
+    "--bundle", is_flag=True, help="Add annotated.h5ad, figure.pdf, methods.md, replay.py, report.html and more."
+)
 @analysis_options
-def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, **options: Any) -> None:
-    """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json."""
+def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, bundle: bool, **options: Any) -> None:
+    """Cluster INPUT, or the sample; write cells.csv, markers.csv and summary.json. INPUT may be a project file."""
     with progress_bars() as on_progress:
-        result = api.run(inputs or None, cache=cache, details=details, on_progress=on_progress, **given(options))
-    result.write(out)
+        options = given(options) | {"cache": cache, "on_progress": on_progress}
+        if bundle or project_among(inputs):
+            project = api.Project(inputs or None, **options)
+            result = project.export(out, details) if bundle else project.result(details)
+        else:
+            result = api.run(inputs or None, details=details, **options)
+    if not bundle:
+        result.write(out)
     for note in result.summary["notes"]:
         click.echo(note)
     click.echo(f"{result.summary['clusters']} clusters of {len(result.cells):,} cells were written to {out}")

@@ -70,6 +70,11 @@ class Step:
     name: ClassVar[str]
     label: ClassVar[str]
     citation: ClassVar[str] = ""
+    library: ClassVar[str] = ""  # the package that does the work, unless we do
+
+    @property
+    def implemented_by(self) -> str:
+        return self.library
 
     def __post_init__(self) -> None:
         for name, declared in self.settings().items():

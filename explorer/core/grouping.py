@@ -1,12 +1,14 @@
 """Cells in named groups: a partition, or an annotation."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import xxhash
 
 UNASSIGNED = "unassigned"  # if there is such a group, it is the last, and no cluster
+UNNAMED = "(unnamed)"  # among the names that the user gives; always the first
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +63,25 @@ class Grouping:
         codes = np.full(cells, self.count, np.int32)
         codes[rows] = self.codes
         return Grouping(codes, (*self.names[: self.count], UNASSIGNED))
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each cell's group, by name."""
+        return np.array(self.names, object)[self.codes]
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.names[: self.count] == tuple(map(str, range(1, self.count + 1)))
+
+    def merging(self, groups: Sequence[int]) -> "Grouping":
+        """With some clusters as one. Numbered clusters are numbered anew."""
+        joined = np.where(np.isin(self.codes, groups), min(groups), self.codes)
+        notes = tuple(dict.fromkeys([*self.notes, "Some clusters were merged after the clustering."]))
+        if self.is_numbered:
+            return Grouping.by_size(np.where(joined < self.count, joined, -1), notes)
+        names = list(self.names)
+        names[min(groups)] = " + ".join(self.names[group] for group in sorted(groups))
+        return replace(Grouping(joined, tuple(names)).take(np.arange(len(joined))), notes=notes)
 
     def members(self) -> list[np.ndarray]:
         """The cells of each group."""

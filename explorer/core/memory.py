@@ -17,6 +17,12 @@ def cache_folder() -> Path:
     return Path(home, "cache") if home else platformdirs.user_cache_path("cluster-microscope")
 
 
+def work_folder() -> Path:
+    """Where work is saved. It is never within the cache."""
+    home = os.environ.get("CLUSTER_MICROSCOPE_HOME")
+    return Path(home or platformdirs.user_data_path("cluster-microscope"), "projects")
+
+
 def scratch_space() -> Path:
     """Where large temporary files go. The system's temporary folder is often memory itself."""
     cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)

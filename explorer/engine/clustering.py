@@ -1,6 +1,6 @@
 """The stages from the prepared cells to a partition, by any method and at any size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,6 +31,8 @@ _MOST_NEIGHBORS = 200_000_000
 
 @dataclass(frozen=True, eq=False)
 class Clustering(Preparation):
+    suggested: bool = field(default=False, kw_only=True)  # the resolution was not given
+
     def neighbors(self, at_least: int) -> Stage[Neighbors]:
         size, seed = next(size for size in _SEARCH_SIZES if size >= at_least), self.settings.seed
 
@@ -58,10 +60,25 @@ class Clustering(Preparation):
 
     def following(self, survey: Survey) -> Self:
         """With the suggestion written into the settings, so that it is recorded, and resampling does not ask anew."""
-        return replace(self, settings=replace(self.settings, method=self.settings.method.following(survey)))
+        settings = replace(self.settings, method=self.settings.method.following(survey))
+        return replace(self, settings=settings, suggested=True)
 
     @cached_property
     def clusters(self) -> Stage[Grouping]:
+        merges = self.data.focus.merges
+
+        def merge(groups: Grouping) -> Grouping:
+            while together := merges.get(repr(groups)):
+                groups = groups.merging(together)
+            return groups
+
+        return Stage("Merging clusters", merge, (self.unmerged,), merges) if merges else self.unmerged
+
+    @cached_property
+    def unmerged(self) -> Stage[Grouping]:
+        return self.or_saved(self._found())
+
+    def _found(self) -> Stage[Grouping]:
         if (labels := self.annotation(name := self.settings.reuse.reuse_labels)) is None:
             return self.clusters_by(self.settings.method)
         notes = (f"The clusters are the file's own {name}.",)
@@ -119,7 +136,7 @@ class Clustering(Preparation):
     def input_of(self, method: Method) -> tuple[Stage[Representatives], Stage[Any]]:
         """The cells that the method sees, and what it sees of them."""
         most, seed = method.max_cells, self.settings.seed
-        most = most if most and len(self.data.cells) > most else None
+        most = most if most and self.data.size > most else None
         some = Stage(
             "Choosing cells", lambda pcs: Representatives.of(pcs.scores, most, seed), (self.components,), (most, seed)
         )

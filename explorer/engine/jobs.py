@@ -47,6 +47,8 @@ class Request(Generic[T]):
 
     def result(self) -> T:
         try:
+            while not wait([self.future], 5 * _POLL).done:
+                progress.report()  # a stage that waits here can be cancelled
             return self.future.result()
         finally:
             self.cancel()  # after Ctrl-C, the work must not go on

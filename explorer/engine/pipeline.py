@@ -48,6 +48,9 @@ class Pipeline(Clustering):
 
     @cached_property
     def positions(self) -> Stage[Positions]:
+        return self.or_saved(self._laid_out())
+
+    def _laid_out(self) -> Stage[Positions]:
         if name := self.settings.reuse.reuse_map:
             stored = self.data.embeddings[name]
             return Stage(

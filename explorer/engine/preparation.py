@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from explorer.core.preprocess.variable_genes import GeneScores, by_cv2, by_dispe
 from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage, digest
 from explorer.io.dataset import Dataset
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +74,20 @@ class Preparation:
 
     @cached_property
     def kept(self) -> Stage[qc.KeptCells]:
-        step = self.settings.doublets
-        return (
-            Stage(step.label, step.run, (self.passed, self.doublets), step, True) if step.drop_doublets else self.passed
-        )
+        step, focus, stage = self.settings.doublets, self.data.focus, self.passed
+        if step.drop_doublets:
+            stage = Stage(step.label, step.run, (self.passed, self.doublets), step, True)
+        if (rows := focus.rows) is not None:
+
+            def narrow(kept: qc.KeptCells) -> qc.KeptCells:
+                return replace(kept, rows=np.intersect1d(kept.rows, rows, True), notes=(*kept.notes, focus.note))
+
+            stage = Stage("Choosing cells", narrow, (stage,), (focus.digest, focus.note))
+        return self.or_saved(stage)
+
+    def or_saved(self, stage: Stage[T]) -> Stage[T]:
+        """What a project file holds stands in for what would be computed now."""
+        return self.data.focus.saved.get(stage.key, stage)
 
     # Values
 
@@ -189,10 +201,13 @@ class Preparation:
         step, seed = self.settings.harmony, self.settings.seed
         if (batches := self.annotation(step.batch)) is None:
             return self.uncorrected
-        return Stage(
-            step.label, lambda pcs, kept: step.run(pcs, batches.take(kept.rows), seed),
-            (self.uncorrected, self.kept), (step, batches, seed), True,
-        )  # fmt: skip
+
+        def correct(pcs: Components, kept: qc.KeptCells) -> Components:
+            if len(own := batches.take(kept.rows)) == 1 < len(batches):
+                return replace(pcs, notes=(*pcs.notes, f"These cells are of one {step.batch}: nothing was corrected."))
+            return step.run(pcs, own, seed)
+
+        return Stage(step.label, correct, (self.uncorrected, self.kept), (step, batches, seed), True)
 
     @cached_property
     def elbow(self) -> Stage[Elbow]:

@@ -18,14 +18,16 @@ Inputs = Sequence[str | Path] | Mapping[str, Any]  # paths, or AnnData objects b
 def reading(inputs: Inputs, choices: Choices | None = None) -> Stage[Dataset]:
     """Files that were read before and have not changed since are mapped from the cache."""
     choices = choices or Choices()
-    tables, choices = _paths(choices.annotations), replace(choices, annotations=())
+    tables, choices = absolute_paths(choices.annotations), replace(choices, annotations=())
 
     # The readers are slow to import, and not needed for cached data.
     def read() -> Dataset:
         from explorer.io.read import read_anndata, read_files
 
         return (
-            read_anndata(dict(inputs), choices) if isinstance(inputs, Mapping) else read_files(_paths(inputs), choices)
+            read_anndata(dict(inputs), choices)
+            if isinstance(inputs, Mapping)
+            else read_files(absolute_paths(inputs), choices)
         )
 
     def annotate(data: Dataset) -> Dataset:
@@ -36,12 +38,14 @@ def reading(inputs: Inputs, choices: Choices | None = None) -> Stage[Dataset]:
     if isinstance(inputs, Mapping):  # they may change at any time; later stages are keyed by their content
         stage = Stage(choices.label, read, settings=uuid4(), transient=True)
     else:
-        stage = Stage(choices.label, read, (), ([(str(p), stamp(p)) for p in _paths(inputs)], choices), on_disk=True)
+        stage = Stage(
+            choices.label, read, (), ([(str(p), stamp(p)) for p in absolute_paths(inputs)], choices), on_disk=True
+        )
     if not tables:
         return stage
     return Stage("Joining annotations", annotate, (stage,), list(map(stamp, tables)), transient=True)
 
 
-def _paths(given: Sequence[str | Path]) -> list[Path]:
+def absolute_paths(given: Sequence[str | Path]) -> list[Path]:
     """Links keep their own names, which may be all that tells the samples apart."""
     return [Path(os.path.abspath(Path(path).expanduser())) for path in given]  # noqa: PTH100

@@ -57,7 +57,7 @@ class Run:
         used = pipeline.settings.options() | {name: self.options[name] for name in self.options.keys() & {"preset"}}
         if not pipeline.are_counts:
             del used["normalization"]
-        if "resolution" in used and Settings.of(**self.options).method.lacks_resolution:
+        if pipeline.suggested:
             summary["notes"].append(
                 f"Resolution {used['resolution']:g} was suggested by the data, as a starting point."
             )
@@ -88,7 +88,7 @@ def analyse(run: Run, inputs: Inputs, details: bool = False) -> Result:
         pipeline = run.pipeline(inputs)
         result = gather(run.start, pipeline)
         if details:
-            _add_details(run.start, pipeline, result)
+            add_details(run.start, pipeline, result)
     run.conclude(pipeline, result.summary)
     return result
 
@@ -110,7 +110,7 @@ def analyse_grid(run: Run, inputs: Inputs, grid: Grid) -> Sweep:
         {"cell": data.cells[rows]} | {n: c.convert_dtypes().reindex(rows) for n, c in columns.items()}, rows
     )
     if data.sample and len(set(data.cells)) < len(data.cells):  # the names alone would not say which cell is which
-        partitions["sample"] = _names(data.categories[data.sample])[rows]
+        partitions["sample"] = data.categories[data.sample].labels[rows]
     table = pd.DataFrame(
         {"setting": point.name, "method": point.pipeline.settings.method.name}
         | {
@@ -135,7 +135,7 @@ def analyse_grid(run: Run, inputs: Inputs, grid: Grid) -> Sweep:
 
 def _labels(groups: Grouping) -> np.ndarray:
     """Numbers, if all are."""
-    numbered = groups.names == tuple(map(str, range(1, len(groups) + 1)))
+    numbered = groups.is_numbered and groups.count == len(groups)
     return np.array(groups.names, int if numbered else object)
 
 
@@ -159,8 +159,7 @@ def gather(start: Start, pipeline: Pipeline) -> Result:
         notes.append(
             f"Silhouette widths are {'exact' if fit.exact else 'approximated from the centroids, as in bluster'}."
         )
-        markers = pd.DataFrame(start(pipeline.top_markers(clusters)).result())
-        markers["cluster"], markers["gene"] = labels[markers["cluster"] - 1], data.genes[markers["gene"]]
+        markers = marker_table(start, pipeline, clusters)
         if block := settings.markers.block:
             notes.append(f"Markers compare cells within each {block}.")
         if markers["confounded_with"].any():
@@ -173,7 +172,7 @@ def gather(start: Start, pipeline: Pipeline) -> Result:
         notes += positions.notes
     cells.insert(4, "silhouette", widths)
     if samples := pipeline.annotation(data.sample) or pipeline.samples:
-        cells.insert(5, "sample", _names(samples)[kept.rows])
+        cells.insert(5, "sample", samples.labels[kept.rows])
     total = float(quality.total.sum())
     summary = {
         "cells": len(data.cells),
@@ -188,6 +187,11 @@ def gather(start: Start, pipeline: Pipeline) -> Result:
     return Result(cells, markers, summary)
 
 
+def marker_table(start: Start, pipeline: Pipeline, groups: Grouping) -> pd.DataFrame:
+    markers = pd.DataFrame(start(pipeline.top_markers(groups)).result())
+    return markers.assign(cluster=_labels(groups)[markers["cluster"] - 1], gene=pipeline.data.genes[markers["gene"]])
+
+
 def _maps(pipeline: Pipeline) -> dict[str, Stage[Any]]:
     """The UMAP columns are always there; another map adds its own."""
     settings, stored = pipeline.settings, pipeline.settings.reuse.reuse_map
@@ -200,7 +204,7 @@ def _maps(pipeline: Pipeline) -> dict[str, Stage[Any]]:
     }
 
 
-def _add_details(start: Start, pipeline: Pipeline, result: Result) -> None:
+def add_details(start: Start, pipeline: Pipeline, result: Result) -> None:
     """What the Data and Samples panels show."""
     rows, quality, clusters = (start(s).result() for s in (pipeline.kept, pipeline.quality, pipeline.clusters))
     rows, cells, summary = rows.rows, result.cells, result.summary
@@ -218,11 +222,7 @@ def _add_details(start: Start, pipeline: Pipeline, result: Result) -> None:
     if doublets := if_possible(pipeline.doublets):
         cells["doublet_score"] = doublets.cells[rows]
     if cycle := if_possible(pipeline.cycle):
-        cells[["s_score", "g2m_score"]], cells["phase"] = cycle.scores, _names(cycle.phases)
+        cells[["s_score", "g2m_score"]], cells["phase"] = cycle.scores, cycle.phases.labels
     summary["suggested_pcs"] = start(pipeline.elbow).result().suggested
     flags = start(pipeline.cluster_quality(clusters, doublets is not None)).result().flags
     summary["flags"] = {name: own for name, own in zip(clusters.names, flags, strict=True) if own}
-
-
-def _names(groups: Grouping) -> np.ndarray:
-    return np.array(groups.names, object)[groups.codes]

@@ -84,15 +84,14 @@ def offered(data: Dataset, among: str) -> tuple[str, ...]:
 
 def usual_neighbors(data: Dataset) -> int:
     """With few cells, the usual neighbourhoods would span whole cell types."""
-    return int(min(OPTIONS["neighbors"].default, max(5, round(len(data.cells) ** 0.5))))
+    return int(min(OPTIONS["neighbors"].default, max(5, round(data.size**0.5))))
 
 
 def _suited_to(data: Dataset, batch: str | None) -> dict[str, Any]:
     """The defaults that depend on the data."""
-    cells = len(data.cells)
     return {
         "neighbors": usual_neighbors(data),
-        "pcs": min(OPTIONS["pcs"].default, max(2, min(cells, len(data.genes)) // 4)),
+        "pcs": min(OPTIONS["pcs"].default, max(2, min(data.size, len(data.genes)) // 4)),
         "qc": not data.finished,
         "sample": data.sample or batch,
         "block": batch,
@@ -103,6 +102,11 @@ def fits(data: Dataset, name: str, value: Any) -> bool:
     """Whether the data have what an option names."""
     among, wanted = OPTIONS[name].among, value if isinstance(value, list | tuple) else [value]
     return not (among and value) or set(wanted) <= set(offered(data, among))
+
+
+def fitting(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that name what the data do not have."""
+    return {name: value for name, value in options.items() if fits(data, name, value)}
 
 
 @dataclass(frozen=True)
@@ -170,3 +174,15 @@ class Settings:
             "mito_mads": not self.filter.qc,
         }
         return {name: value for name, value in options.items() if not idle.get(name)}
+
+    def explicit(self) -> dict[str, Any]:
+        """Options that give these settings, whatever the defaults are."""
+        return {n: NONE if v is None and OPTIONS[n].among else v for n, v in self.options().items()}
+
+    def terse(self, data: Dataset) -> dict[str, Any]:
+        """The fewest options that give these settings."""
+        options = self.explicit()
+        deciding = {name: options.get(name) for name in ("method", "layout", "batch")}
+        usual = Settings.of(data, **deciding).explicit()
+        usual |= {name: OPTIONS[name].default or NONE for name in deciding}
+        return {name: value for name, value in options.items() if value != usual.get(name, OPTIONS[name].default)}

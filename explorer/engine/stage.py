@@ -39,7 +39,7 @@ class Stage(Generic[T]):
 
     @cached_property
     def key(self) -> str:
-        parts = (_code(), self.label, self.settings, [parent.key for parent in self.parents])
+        parts = (code_digest(), self.label, self.settings, [parent.key for parent in self.parents])
         return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
     @cached_property
@@ -59,7 +59,7 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def _code() -> str:
+def code_digest() -> str:
     """A hash of the source and the libraries' versions, so that no result outlives the code that made it."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return xxhash.xxh3_128_hexdigest(b"".join([*(path.read_bytes() for path in sources), repr(versions()).encode()]))

@@ -75,7 +75,7 @@ def join(data: Dataset, paths: list[Path], found_beside: bool = False) -> Datase
     for path in paths:
         try:
             with blamed_on(path):
-                matched, note = _match(data, _read(path, set(data.cells)), path)
+                matched, note = _match(data, read_table(path, set(data.cells)), path)
         except Refusal as refusal:
             if not found_beside:
                 raise
@@ -90,7 +90,8 @@ def join(data: Dataset, paths: list[Path], found_beside: bool = False) -> Datase
     return replace(data, categories=categories, numbers=numbers, sample=sample, notes=(*data.notes, *notes))
 
 
-def _read(path: Path, cells: set[str]) -> pd.DataFrame:
+def read_table(path: Path, cells: set[str]) -> pd.DataFrame:
+    """As text. A first row that holds one of `cells` is no header."""
     is_sheet = format_of(path) == "sheet"
     head = Head.of(sheet_lines(path, sheet_names(path)[0]) if is_sheet else whole_lines(blocks(path)))
     lines = chain(head.lines[head.start :], (line for piece in head.rest for line in piece.splitlines(keepends=True)))

@@ -98,11 +98,14 @@ def _assemble(samples: dict[str, Sample], choices: Choices, notes: list[str]) ->
         notes.append("It carries a finished analysis, so its cells are not filtered again unless you ask (--qc).")
     if whole.embeddings:
         notes.append(f"These can be reused: {', '.join(whole.embeddings)}.")
-    content = f"{matrix.digest()} {whole.values}".encode() + mito.tobytes() + comparable.tobytes()
+    values = matrix.digest()
+    content = f"{values} {whole.values}".encode() + mito.tobytes() + comparable.tobytes()
+    fingerprint = xxhash.xxh3_64_hexdigest("\n".join([values, *cells]).encode())
     return Dataset(
         name, matrix, whole.values, cells, genes, mito, comparable, categories, numbers,
         sample,
         whole.embeddings, whole.finished, whole.alternatives, tuple(notes), xxhash.xxh3_128_hexdigest(content),
+        fingerprint,
     )  # fmt: skip
 
 

@@ -1,6 +1,10 @@
 """The files that a run writes."""
 
 import json
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -65,19 +69,37 @@ class Validation:
 
 
 def _write(folder: str | Path, summary: dict[str, Any], **tables: pd.DataFrame) -> None:
-    """Earlier files are replaced only once all are written."""
     texts = {f"{name}.csv": csv_text(table) for name, table in tables.items()}
-    texts["summary.json"] = json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    drafts = {name: Path(folder, f".{name}.part") for name in texts}
+    with all_or_none(Path(folder)) as draft:
+        write_texts(draft, texts | {"summary.json": json.dumps(summary, indent=2, ensure_ascii=False) + "\n"})
+
+
+@contextmanager
+def all_or_none(folder: Path, check: Callable[[list[Path]], None] = lambda _: None) -> Iterator[Path]:
+    """A folder to write into. Its files replace earlier ones only once all are written, and their places checked."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as draft:
+        yield Path(draft)
+        places = {own: folder / own.relative_to(draft) for own in Path(draft).rglob("*") if own.is_file()}
+        check(list(places.values()))
+        for own, place in places.items():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            own.replace(place)
+
+
+def write_texts(folder: Path, texts: dict[str, str]) -> None:
     for name, text in texts.items():
-        drafts[name].write_text(text, encoding="utf-8", newline="")
-    for name, draft in drafts.items():
-        draft.replace(Path(folder, name))
+        (folder / name).write_text(text, encoding="utf-8", newline="")
+
+
+def file_name(text: str) -> str:
+    """Letters, digits and hyphens only."""
+    return re.sub(r"[\W_]+", "-", text).strip("-")[:60].lower() or "unnamed"
 
 
 def csv_text(table: pd.DataFrame) -> str:
     """Text that looks like a formula gets a leading apostrophe, so that it stays text."""
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     safe = {name: table[name].astype("string").astype(object).str.replace(_FORMULA, "'", regex=True) for name in texts}
-    return table.assign(**safe).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    header = [re.sub(_FORMULA, "'", str(name)) for name in table]
+    return table.assign(**safe).to_csv(index=False, header=header, float_format="%.6g", lineterminator="\n")

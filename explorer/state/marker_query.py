@@ -6,20 +6,20 @@ from typing import TypeVar
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.errors import Refusal
-from explorer.core.grouping import Grouping
+from explorer.core.grouping import UNASSIGNED, Grouping
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.markers.profiles import Profiles, profiles
 from explorer.core.markers.rank_tests import kruskal_wallis, wilcoxon
 from explorer.core.markers.scores import Scores
 from explorer.core.preprocess.pca import Components
 from explorer.engine.stage import Stage
-from explorer.state.colours import Coloured
 from explorer.state.shown import Partition, Selection
 
 T = TypeVar("T")
 
-_SELECTION = "Selection"
+_SELECTION, _HELD = "Selection", "Held"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,15 @@ class MarkerQuery:
     shown: Partition
     coloured: Coloured  # the clusters, with a free selection as one more
     group: int
+    shared: int = 0  # cells that are both selected and held, and so on neither side
+
+    @classmethod
+    def between(cls, shown: Partition, selection: Selection, held: Selection) -> "MarkerQuery":
+        own, other = selection.mask & ~held.mask, held.mask & ~selection.mask
+        if not (own.any() and other.any()):
+            raise Refusal("Now select other cells, to see the genes that tell them from the held ones.")
+        groups = Grouping(np.select([own, other], [0, 1], 2), (_SELECTION, _HELD, UNASSIGNED)).take(np.arange(len(own)))
+        return cls(shown, Coloured.of("", groups), 0, int((selection.mask & held.mask).sum()))
 
     @classmethod
     def of(cls, shown: Partition, selection: Selection | None) -> "MarkerQuery":
@@ -51,7 +60,7 @@ class MarkerQuery:
 
     def title(self, group: int) -> str:
         name = self.groups.names[group]
-        return "the selection" if name == _SELECTION else f"cluster {name}"
+        return {_SELECTION: "the selection", _HELD: "the held cells"}.get(name, f"cluster {self.coloured.label(group)}")
 
     def nearest(self) -> Stage[int]:
         """The other group with the closest centroid."""

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from natsort import natsorted
 
 from explorer.core import memory
 from explorer.core.errors import Refusal
-from explorer.engine.reading import Inputs, reading
+from explorer.engine import shelf
+from explorer.engine.reading import Inputs, absolute_paths, reading
 from explorer.engine.stage import Stage
 from explorer.io.archive import place_within
 from explorer.io.choices import Choices
@@ -56,23 +58,45 @@ class Opening:
     choices: Choices = field(default_factory=Choices)
     uploads: tuple[Upload, ...] = ()  # that it needs
     read: Dataset | None = None  # if it has been read already
+    project: Path | None = None  # the file that the work on it is in, if that was what was opened
+    again: bool = False  # the same inputs, with other choices
 
     def choosing(self, *uploads: Upload, **choices: Any) -> "Opening":
-        return Opening(self.inputs, replace(self.choices, **choices), (*self.uploads, *uploads))
+        return Opening(
+            self.inputs, replace(self.choices, **choices), (*self.uploads, *uploads), None, self.project, True
+        )
 
     @property
     def title(self) -> str:
         return ", ".join(Path(name).name for name in list(self.inputs)[:3])
 
-    def plan(self) -> Stage[Stage[Dataset]]:
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return () if isinstance(self.inputs, Mapping) else tuple(map(str, absolute_paths(self.inputs)))
+
+    def plan(self) -> Stage[tuple["Opening", Stage[Dataset]]]:
         """Even naming the stage takes a look through the folders, which must not hold up the screen."""
 
-        def look() -> Stage[Dataset]:
+        def look() -> tuple[Opening, Stage[Dataset]]:
             if (data := self.read) is not None:
-                return Stage(self.choices.label, lambda: data, settings=uuid4(), transient=True)
-            return reading(self.inputs, self.choices)
+                return self, Stage(self.choices.label, lambda: data, settings=uuid4(), transient=True)
+            own = self._as_last_time()
+            return own, reading(own.inputs, own.choices)
 
         return Stage("Looking at the files", look, settings=uuid4(), transient=True)
+
+    def _as_last_time(self) -> "Opening":
+        """A project file stands for its inputs. Inputs that were worked on are read as they were then."""
+        if path := shelf.project_among(self.inputs):
+            header = shelf.located(path)
+            if shelf.is_dropped(path):  # its place will not last
+                shelf.copy_input(path, path := shelf.spare(header.fingerprint))
+            return Opening(header.inputs, header.choices, self.uploads, project=path)
+        if self.paths and not self.again and self.choices == Choices():
+            for _, header in shelf.projects():
+                if header.inputs == self.paths and all(Path(own).exists() for own in header.choices.annotations):
+                    return replace(self, choices=header.choices)
+        return self
 
 
 def typed_paths(text: str) -> list[str]:

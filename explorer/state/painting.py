@@ -1,42 +1,21 @@
 """What gives each cell its colour on the map."""
 
-from dataclasses import dataclass
+from uuid import uuid4
 
 import numpy as np
 
+from explorer.core.colours import Coloured, Measure, Painting
+from explorer.core.grouping import UNNAMED, Grouping
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.preprocess.cell_cycle import CellCycle, can_score, phase_genes
 from explorer.core.preprocess.qc import MEASURES
+from explorer.engine.naming import gene_number
 from explorer.engine.stability import bootstrap
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
-from explorer.state.colours import Coloured
 from explorer.state.shown import Partition
 
 _CYCLE = ("S score", "G2/M score")
-
-
-@dataclass(frozen=True, eq=False)
-class Measure:
-    """A number for each cell, on a colour scale from `low` to `high`. NaN is grey."""
-
-    title: str
-    values: np.ndarray
-    low: float
-    high: float
-    scale: str = "sequential"  # or "diverging", or "expression": zero is grey and high values lie on top
-
-    @classmethod
-    def of(cls, title: str, values: np.ndarray, scale: str = "sequential") -> "Measure":
-        """The scale leaves out the most extreme hundredth, so that a few cells do not flatten the rest."""
-        known = values[values > 0 if scale == "expression" else np.isfinite(values)]
-        low, high = np.percentile(known, [1, 99]).tolist() if len(known) else (0, 1)
-        if scale == "diverging":
-            high = max(-low, high)
-        return cls(title, values, {"expression": 0, "diverging": -high}.get(scale, low), high, scale)
-
-
-Painting = Coloured | Measure
 
 
 def measures(data: Dataset) -> list[str]:
@@ -48,7 +27,8 @@ def measures(data: Dataset) -> list[str]:
 
 def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
     """The choices other than a gene, by label."""
-    choices = {"Clusters": ("clusters", ""), "Silhouette width": ("silhouette", "")}
+    choices = {"Clusters": ("clusters", ""), "Names": ("names", ""), "Sub-clusters": ("subclusters", "")}
+    choices["Silhouette width"] = "silhouette", ""
     choices["Bootstrap stability"] = "stability", ""
     choices |= {MEASURES[name]: ("quality", name) for name in measures(data)}
     if data.values == "counts":
@@ -67,10 +47,11 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
     data = pipeline.data
 
     def gene(index: GeneIndex) -> Measure:
-        values = np.zeros(index.cells, np.float32)
-        cells, values_there = index.nonzero(int(np.flatnonzero(data.genes == name)[0]))
-        values[cells] = values_there
-        return Measure.of(name, values, "expression")
+        return Measure.of(name, index.values(gene_number(data, name)), "expression")
+
+    def texts(title: str, labels: np.ndarray) -> Coloured:
+        found, codes = np.unique(np.where(labels == "", UNNAMED, labels), return_inverse=True)
+        return Coloured.of(title, Grouping(codes.astype(np.int32), tuple(found)), shown.clusters)
 
     def cycle(found: CellCycle) -> Painting:
         if name in _CYCLE:
@@ -85,6 +66,8 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
             transient=True,
         )
     recipes = {
+        "names": (lambda _: Coloured.of("Names", shown.names, shown.clusters), pipeline.kept),
+        "subclusters": (lambda _: texts("Sub-clusters", shown.work.subclusters[rows]), pipeline.kept),
         "cycle": (cycle, pipeline.cycle),
         "doublets": (lambda scores: Measure.of("Doublet score", scores.cells[rows]), pipeline.doublets),
         "gene": (gene, pipeline.gene_index),
@@ -100,4 +83,5 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
         "category": (lambda _: Coloured.of(name, data.categories[name].take(rows)), pipeline.kept),
     }
     compute, parent = recipes[kind]
-    return Stage("Colouring", compute, (parent,), (kind, name, id(data), pipeline.kept.key), transient=True)
+    of_work = kind in ("names", "subclusters") and uuid4()
+    return Stage("Colouring", compute, (parent,), (kind, name, id(data), pipeline.kept.key, of_work), transient=True)

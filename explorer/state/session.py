@@ -1,42 +1,53 @@
-"""One browser tab: its settings, the results on its screen, its selection and its pins."""
+"""One browser tab: its work, the results on its screen, and its selection."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
 import param
 
+from explorer.core.colours import PALETTE, Coloured, Painting
 from explorer.core.embed.layout import Positions
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.qc import KeptCells
+from explorer.engine.caption import describe
 from explorer.engine.jobs import Engine, Progress, Request
+from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
-from explorer.engine.settings import OPTIONS, Settings, fits
+from explorer.engine.settings import OPTIONS, Settings, fitting
 from explorer.engine.stage import Stage
+from explorer.engine.work import Found, Work
 from explorer.io.dataset import Dataset
-from explorer.state.caption import describe
-from explorer.state.colours import PALETTE, Coloured
+from explorer.state.history import History
+from explorer.state.keeper import Keeper
 from explorer.state.opening import Opening
-from explorer.state.pins import Pin, as_columns
-from explorer.state.shown import Frame, Partition, Selection
+from explorer.state.shown import Frame, Notice, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
-_OF_CLUSTERING = {"method", "resolution", "clusters", "neighbors"}
+# Changing one of these options gives up the second, which would overrule it or which follows it.
+_GIVES_UP = (
+    ({"method", "resolution", "clusters", "neighbors"}, "reuse_labels"),
+    ({"layout"}, "reuse_map"),
+    ({"batch"}, "block"),
+    ({"method", "resolution"}, "clusters"),
+)
+_OF_THE_DATA = "shown", "at_rest", "frame", "pinned", "other", "selection", "held", "pointed_at"
 _MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
 
 class Session(param.Parameterized):
     """Views watch these parameters, and change them through the methods."""
 
-    data: Dataset | None = param.Parameter()
+    data: Dataset | None = param.Parameter(doc="With the work's focus and pins; only newly read data are announced.")
     opened: Opening | None = param.Parameter(doc="Where `data` came from.")
     tried: Opening | None = param.Parameter(doc="The last that was asked for, which may have failed.")
+    work: Work | None = param.Parameter()
+    saving: tuple[str, str] = param.Parameter(("", ""), doc="The state of the project file, and its place or fault.")
     settings: Settings = param.Parameter()
     shown: Partition | None = param.Parameter()
     at_rest: Partition | None = param.Parameter(doc="`shown`, once it has stood a moment: the map goes first.")
@@ -49,23 +60,28 @@ class Session(param.Parameterized):
     twin_shown: Partition | None = param.Parameter()
     markers_wanted = param.Event()
     selection: Selection | None = param.Parameter()
+    held: Selection | None = param.Parameter(doc="The cells that the selection's markers are found against.")
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
     colour_by: tuple[str, str] = param.Parameter(("clusters", ""), doc="A kind of colouring, and a name.")
     activity: Progress | None = param.Parameter()
     on_screen: bool = param.Boolean(doc="The browser has drawn the page.")
     stopped: bool = param.Boolean()
     problem: str = param.String()
+    notice: Notice | None = param.Parameter()
     dark: bool = param.Boolean()
 
     def __init__(self, engine: Engine, dispatch: Dispatch, options: dict[str, Any]) -> None:
         super().__init__(settings=Settings.of(**options))
-        self.engine, self.dispatch, self.options = engine, dispatch, dict(options)
+        self.engine, self.dispatch, self.history = engine, dispatch, History()
         self._slots: list[Slot] = []
-        self._reading, self._clustering, self._laying_out = self.slot(), self.slot(), self.slot()
+        self.keeper = Keeper(self, dict(options))
+        self._clustering, self._laying_out = self.slot(), self.slot()
         self._ahead: list[Request[Any]] = []
         self._wanted_map = ""
-        self._last_coloured: Coloured | None = None
+        self._last_coloured: Partition | None = None
+        self._unmerged: Grouping | None = None
         self.sides: tuple[Pin | None, Pin | None] = None, None
+        self.painter: Callable[[Partition], Stage[Painting]] | None = None  # for the kind of colouring "given"
 
     def slot(self, ahead: bool = False) -> Slot:
         self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity, ahead))
@@ -74,48 +90,18 @@ class Session(param.Parameterized):
     def complain(self, problem: str) -> None:
         self.problem = problem
 
-    def open(self, opening: Opening) -> None:
-        """If it cannot be read, what is open stays open."""
-        self.param.update(tried=opening, problem="")
-
-        def read(stage: Stage[Dataset]) -> None:
-            self._reading.want((stage,), lambda data: self._take(opening, data), self.complain)
-
-        self._reading.want((opening.plan(),), read, self.complain)
-
-    def forget_tried(self) -> None:
-        self._reading.drop()
-        self.param.update(tried=self.opened, problem="")
-
-    def _take(self, opening: Opening, data: Dataset) -> None:
-        before, changes = self.data, dict[str, Any]()
-        if before and before.digest == data.digest:
-            data = replace(data, pins=before.pins)
-        if before and self.opened:
-            # A choice of annotation or of filtering was made for those data, and is not carried over to others.
-            again = opening.inputs == self.opened.inputs
-            self.options = {
-                name: value
-                for name, value in self.options.items()
-                if (again and fits(data, name, value)) or not (OPTIONS[name].among or name == "qc")
-            }
-            self.options |= {} if again else {"resolution": None}
-            changes["colour_by"] = ("clusters", "")
-            if data.digest != before.digest:
-                for slot in self._slots:
-                    slot.drop()
-                self._work_ahead([])
-                self.sides, self._last_coloured, self._wanted_map = (None, None), None, ""
-                changes["pins"] = ()
-                changes |= dict.fromkeys(("shown", "at_rest", "frame", "pinned", "other", "selection", "pointed_at"))
-        # Only options from the command line can still be unfit.
-        if unfit := [name for name, value in self.options.items() if not fits(data, name, value)]:
-            complaint = f"These data have no {self.options[unfit[0]]!r}, so the option {unfit[0]} was left out."
-            self.options = {name: value for name, value in self.options.items() if name not in unfit}
-        self.param.update(data=data, opened=opening, settings=Settings.of(data, **self.options), **changes)
-        self.update()
-        if unfit:
-            self.problem = complaint
+    def take(self, opening: Opening, data: Dataset, work: Work, keep_history: bool) -> None:
+        """Data that have just been read."""
+        changes: dict[str, Any] = {"colour_by": ("clusters", "")}
+        if not keep_history:
+            self.history = History()
+        if self.data and not (keep_history and data.digest == self.data.digest):
+            self.close()
+            self.sides, self._last_coloured, self._wanted_map = (None, None), None, ""
+            changes |= dict.fromkeys(_OF_THE_DATA)
+        with param.parameterized.batch_call_watchers(self):
+            self.param.update(data=work.dataset(data), opened=opening, **changes)
+            self._apply(work)
 
     def appear(self) -> None:
         """The browser has drawn the page. Until now, work for the panels would only have delayed it."""
@@ -128,42 +114,45 @@ class Session(param.Parameterized):
             slot.drop()
         self._work_ahead([])
 
-    # Settings
+    # The work
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.work.options if self.work else {}
+
+    def change(self, work: Work, gesture: object = None, set_aside: bool = False) -> None:
+        """Go on to this work, which can be undone and is saved. The old picture stays until the new one is ready."""
+        if self.work:
+            self.history.leave(self.work, gesture)
+            self._apply(work)
+            self.keeper.save(self.work, True, set_aside)
+
+    def edit(self, how: Callable[[Work], Work]) -> None:
+        try:
+            if self.work:
+                self.change(how(self.work))
+        except Refusal as refusal:
+            self.problem = str(refusal)
+
+    def travel(self, back: bool) -> None:
+        """Undo or redo."""
+        if self.work and (work := self.history.travel(self.work, back)):
+            self._apply(work)
+            self.keeper.save(self.work, True)
 
     def update(self, **changes: Any) -> None:
-        """Change some options. The old picture stays until the new one is ready."""
-        if changes.keys() & _OF_CLUSTERING:
-            changes.setdefault("reuse_labels", None)
-        if "layout" in changes:
-            changes.setdefault("reuse_map", None)
-        if "batch" in changes:  # the markers' blocks follow it
-            changes.setdefault("block", None)
-        if "resolution" in changes:
-            changes.setdefault("clusters", None)
-        if "method" in changes:
-            changes.setdefault("clusters", None)
+        """Change some options."""
+        gesture = tuple(changes) if len(changes) == 1 else None
+        given = self.options | {second: None for first, second in _GIVES_UP if first & changes.keys()} | changes
         try:
-            settings = Settings.of(self.data, **self.options | changes)
+            Settings.of(self.data, **given)
+            if self.work is None:
+                raise Refusal("The settings can be changed once data are open.")
         except Refusal as refusal:
             self.problem = str(refusal)
             self.param.trigger("settings")
-            return
-        self.options |= changes
-        if self.data is None:
-            self.settings = settings
-            return
-        self.problem, pipeline, options = "", Pipeline(self.data, settings), dict(self.options)
-
-        def cluster(own: Pipeline) -> None:
-            stages = own.kept, own.components, own.clusters
-            self._clustering.want(stages, lambda *results: self._show(own, options, *results), self.complain)
-
-        if pipeline.lacks_resolution:
-            self._clustering.want((pipeline.survey,), lambda survey: cluster(pipeline.following(survey)), self.complain)
         else:
-            cluster(pipeline)
-        self._lay_out(pipeline)
-        self.settings = settings
+            self.change(self.work.using(given), gesture)
 
     def restore(self, options: dict[str, Any]) -> None:
         """Go to the partition of these options. The map and the markers keep theirs."""
@@ -180,68 +169,63 @@ class Session(param.Parameterized):
         for slot in self._slots:
             slot.pause()
         self._work_ahead([])
-        if self.shown and self.frame and self._clustering.paused:
-            self._clustering.drop()
-            self.options = self.shown.options | self._map_options(self.frame)
-            self.settings = Settings.of(self.data, **self.options)
-            if self._wanted_map != self.frame.pipeline.positions.key:
-                self._laying_out.drop()
-                self._wanted_map = self.frame.pipeline.positions.key if self.frame.settled else ""
+        if self.work and self.shown and self.frame and self._clustering.paused and self.is_in_view(self.shown):
+            drawn = self.frame.pipeline.settings
+            of_map = {name: drawn.options().get(name) for name in ("layout", "reuse_map", *drawn.layout.settings())}
+            self.change(self.work.using(self.shown.work.options | of_map))
         self._tell_activity()
-
-    @staticmethod
-    def _map_options(frame: Frame) -> dict[str, Any]:
-        layout, stored = frame.pipeline.settings.layout, frame.pipeline.settings.reuse.reuse_map
-        return {"layout": layout.name, "reuse_map": stored} | {
-            name: getattr(layout, name) for name in layout.settings()
-        }
 
     def resume(self) -> None:
         for slot in self._slots:
             slot.resume()
         self._tell_activity()
 
-    # Selection and pin
+    def is_in_view(self, shown: Partition) -> bool:
+        """Whether it is of the present zoom, drops and merges."""
+        return self.work is not None and _in_view(shown.work) == _in_view(self.work)
+
+    def _apply(self, work: Work) -> None:
+        assert self.data
+        data = self.data
+        if not (self.work and _in_view(work) == _in_view(self.work) and work.pins is self.work.pins):
+            with param.discard_events(self):
+                self.data = data = work.dataset(data)
+        if (usable := fitting(data, work.options)) != work.options:  # they named a table that has been taken away
+            work = work.using(usable)
+        pipeline = Pipeline(data, Settings.of(data, **usable))
+        self.param.update(work=work, problem="")
+        if work.pins is not self.pins:
+            self.compare(*(side and _successor(side, work.pins) for side in self.sides))
+            self.pins = work.pins
+
+        def cluster(own: Pipeline) -> None:
+            stages = own.kept, own.components, own.unmerged, own.clusters
+            self._clustering.want(stages, lambda *results: self._show(own, work, *results), self.complain)
+
+        if pipeline.lacks_resolution:
+            self._clustering.want((pipeline.survey,), lambda survey: cluster(pipeline.following(survey)), self.complain)
+        else:
+            cluster(pipeline)
+        self._lay_out(pipeline)
+        self.settings = pipeline.settings
+
+    # The selection, and what stands beside the map
 
     def select_cluster(self, cluster: int | None) -> None:
-        self.selection = (
-            Selection.of(self.shown.clusters.groups, cluster) if self.shown and cluster is not None else None
-        )
+        self._select([] if cluster is None else [cluster])
 
-    def toggle_cluster(self, cluster: int) -> None:
-        self.select_cluster(None if self.selection and self.selection.cluster == cluster else cluster)
+    def toggle_cluster(self, cluster: int, adding: bool = False) -> None:
+        chosen = set(self.selection.clusters if self.selection else ())
+        self._select(chosen ^ {cluster} if adding or chosen == {cluster} else {cluster})
 
-    def select_cells(self, title: str, mask: np.ndarray) -> None:
-        self.selection = Selection(title, mask) if mask.any() else None
+    def _select(self, clusters: Iterable[int]) -> None:
+        self.selection = Selection.of(self.shown.clusters.groups, clusters) if self.shown else None
 
-    def pin(self) -> None:
-        """Keep the present partition, and make it A."""
-        if (shown := self.shown) is None:
-            return
-        pin = next((pin for pin in self.pins if pin.coloured is shown.clusters), None)
-        if pin is None:
-            taken = {pin.name for pin in self.pins} | set(shown.pipeline.data.categories)
-            # A removed voter's name stays taken, or its consensus would be restored with another's votes.
-            taken |= {voter for pin in self.pins for voter in (pin.options or {}).get("voters") or ()}
-            name = next(name for number in count(1) if (name := f"Pin {number}") not in taken)
-            self.keep_pins((*self.pins, pin := Pin(name, shown.clusters, shown.kept.rows, shown.options)))
-        self.compare(pin, self.sides[1])
+    def select_cells(self, title: str, mask: np.ndarray, **how: Any) -> None:
+        self.selection = Selection(title, mask, (), how) if mask.any() else None
 
-    def keep_pins(self, pins: tuple[Pin, ...]) -> None:
-        """They can vote in a consensus, so the engine gets them with the data."""
-        if self.data:
-            with param.discard_events(self):
-                self.data = replace(self.data, pins=as_columns(pins, len(self.data.cells)))
-            self.pins = pins
-            if not fits(self.data, "voters", voters := self.options.get("voters")):
-                self.update(voters=[name for name in voters or () if fits(self.data, "voters", name)])
-
-    def annotation(self, name: str) -> Pin | None:
-        """As a side of a comparison."""
-        if (shown := self.shown) is None:
-            return None
-        groups = shown.pipeline.data.categories[name].take(shown.kept.rows)
-        return Pin(name, Coloured.of(name, groups, self.pinned or shown.clusters), shown.kept.rows)
+    def paint_by(self, title: str, painter: Callable[[Partition], Stage[Painting]]) -> None:
+        self.painter, self.colour_by = painter, ("given", title)
 
     def compare(self, a: Pin | None, b: Pin | None = None) -> None:
         """With no A there is one map; with no B, the right one shows the live partition."""
@@ -262,23 +246,42 @@ class Session(param.Parameterized):
     # Results
 
     def _show(
-        self, pipeline: Pipeline, options: dict[str, Any], kept: KeptCells, pcs: Components, groups: Grouping
+        self, pipeline: Pipeline, work: Work, kept: KeptCells, pcs: Components, unmerged: Grouping, groups: Grouping
     ) -> None:
-        before, sides, selection = self.shown, {"pinned": self.pinned, "other": self.other}, self.selection
-        if before and before.pipeline.clusters.key == pipeline.clusters.key:
-            clusters = before.clusters
-        else:
-            if before and before.pipeline.kept.key != pipeline.kept.key:
-                selection, sides = None, self._sides_of(kept.rows)
-                self._last_coloured = self._last_coloured and self._last_coloured.moved(before.kept.rows, kept.rows)
-            clusters = Coloured.of(describe(pipeline), groups, sides["pinned"] or self._last_coloured)
-            if len(groups) <= len(PALETTE):
-                self._last_coloured = clusters
-            if selection and selection.cluster is not None:  # follow its cells
-                selection = Selection.of(groups, int(np.bincount(groups.codes[selection.mask]).argmax()))
-        shown = Partition(pipeline, kept, clusters, (*pcs.notes, *groups.notes), options)
-        self.param.update(shown=shown, selection=selection, pointed_at=None, **sides)
+        before, changes = self.shown, dict[str, Any](pinned=self.pinned, pointed_at=None)
+        if before and before.pipeline.kept.key != pipeline.kept.key:
+            changes |= {"selection": None, "held": None} | self._sides_of(kept.rows)
+        elif before and (selection := self.selection):
+            if selection.cluster is not None:  # follow its cells
+                changes["selection"] = Selection.of(groups, [int(np.bincount(groups.codes[selection.mask]).argmax())])
+            elif before.pipeline.clusters.key != pipeline.clusters.key:
+                changes["selection"] = Selection(
+                    "The selection" if selection.clusters else selection.title, selection.mask
+                )
+        last, like = self._last_coloured, changes["pinned"]
+        if before and before.clusters.groups is groups:
+            like = before.clusters
+        elif last and last.work.at == work.at and not like:
+            like = last.clusters.moved(last.kept.rows, kept.rows)
+        clusters = work.coloured(describe(pipeline), kept.rows, groups, like)
+        notes = tuple(filter(None, (pipeline.data.focus.note, *pcs.notes, *groups.notes)))
+        shown, self._unmerged = Partition(pipeline, kept, clusters, notes, work), unmerged
+        if len(groups) <= len(PALETTE):
+            self._last_coloured = shown
+        self.param.update(shown=shown, **changes)
+        self._record()
         self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
+
+    def _record(self) -> None:
+        """What is on the screen goes into the work, so that the project file holds it."""
+        shown, frame, work = self.shown, self.frame, self.work
+        if work and shown and self._unmerged and self.is_in_view(shown) and shown.work.options == work.options:
+            xy = frame.xy if frame and frame.key == shown.pipeline.positions.key else None
+            used = shown.pipeline.settings.explicit()
+            if xy is None and (old := work.view.found) and old.asked == work.asked:
+                xy = old.xy
+            self.work = work.with_view(found=Found(work.asked, used, shown.kept, self._unmerged, shown.clusters, xy))
+            self.keeper.save(self.work, False)
 
     def _come_to_rest(self, shown: Partition) -> None:
         if shown is not self.shown or not self.on_screen:
@@ -308,6 +311,7 @@ class Session(param.Parameterized):
 
         def settled(positions: Positions) -> None:
             self.frame = Frame(positions.xy, stage.key, pipeline, True, positions.notes)
+            self._record()
 
         def failed(problem: str) -> None:
             self._wanted_map, self.problem = "", problem
@@ -323,7 +327,7 @@ class Session(param.Parameterized):
     def watch(self, action: Callable[[], None], *names: str) -> None:
         self.param.watch(lambda *_: action(), list(names))
 
-    def watch_after_map(self, action: Callable[[], None], *names: str) -> None:
+    def watch_after_map(self, action: Callable[[], object], *names: str) -> None:
         """For widgets. Sent with the map, their redrawing would delay it; and they miss changes while they load."""
         due = False
 
@@ -339,3 +343,13 @@ class Session(param.Parameterized):
                 self.dispatch(act, _MAP_SECONDS)
 
         self.watch(changed, "on_screen", *names)
+
+
+def _in_view(work: Work) -> tuple[object, ...]:
+    view = work.view
+    return work.at, id(view.rows), list(map(id, work.drops.values())), view.merges, list(view.saved)
+
+
+def _successor(side: Pin, pins: tuple[Pin, ...]) -> Pin | None:
+    """A side of the comparison, after the pins have changed."""
+    return side if side.options is None else next((pin for pin in pins if pin.coloured is side.coloured), None)

@@ -1,14 +1,16 @@
-"""What is on a tab's screen: the partition, the map and the selection."""
+"""What is on a tab's screen: the partition, the map, the selection and a notice."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.grouping import Grouping
 from explorer.core.preprocess.qc import KeptCells
 from explorer.engine.pipeline import Pipeline
-from explorer.state.colours import Coloured
+from explorer.engine.work import Work
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +21,17 @@ class Partition:
     kept: KeptCells
     clusters: Coloured
     notes: tuple[str, ...]
-    options: dict[str, Any]  # as they were given
+    work: Work  # as it was when this was asked for
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As they were given, and the resolution that was suggested."""
+        suggested = self.pipeline.settings.options()["resolution"] if self.pipeline.suggested else None
+        return self.work.options | ({"resolution": suggested} if suggested else {})
+
+    @property
+    def names(self) -> Grouping:
+        return self.work.names.take(self.kept.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +49,25 @@ class Frame:
 class Selection:
     title: str
     mask: np.ndarray
-    cluster: int | None = None  # if it is one whole cluster
+    clusters: tuple[int, ...] = ()  # if it is whole clusters
+    how: dict[str, Any] = field(default_factory=dict)  # as the Python API would choose these cells
 
     @classmethod
-    def of(cls, groups: Grouping, cluster: int) -> "Selection":
-        title = f"Cluster {groups.names[cluster]}" if cluster < groups.count else "Unassigned"
-        return cls(title, groups.codes == cluster, cluster)
+    def of(cls, groups: Grouping, clusters: Iterable[int]) -> "Selection | None":
+        if not (clusters := tuple(sorted(clusters))):
+            return None
+        names = [groups.names[cluster] for cluster in clusters]
+        title = f"Cluster{'s' * (len(names) > 1)} {', '.join(names)}" if clusters[0] < groups.count else "Unassigned"
+        how = {"clusters": [int(name) if groups.is_numbered and name.isdecimal() else name for name in names]}
+        return cls(title, np.isin(groups.codes, clusters), clusters, how)
+
+    @property
+    def cluster(self) -> int | None:
+        """If it is one whole cluster."""
+        return self.clusters[0] if len(self.clusters) == 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Notice:
+    text: str
+    choices: dict[str, Callable[[], None]] = field(default_factory=dict)

@@ -24,7 +24,7 @@ class Sweeping:
         self._session, self._slot, self._on_change = session, session.slot(), on_change
         self._points: list[Point] = []
         self.done: list[Done] = []
-        session.watch(self._forget_other_data, "data")
+        session.watch(self._forget_other_data, "work")
 
     @property
     def total(self) -> int:
@@ -51,5 +51,6 @@ class Sweeping:
         )
 
     def _forget_other_data(self) -> None:
-        if self._points and self._session.data and self._points[0].pipeline.data.digest != self._session.data.digest:
+        if self._points and self._session.data and self._points[0].pipeline.data.in_view != self._session.data.in_view:
             self._points, self.done = [], []
+            self._slot.drop()

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from explorer.core.grouping import Grouping
+from explorer.core.grouping import UNNAMED, Grouping
+from explorer.core.naming.names import make_up
 from explorer.core.validate.verdict import Verdict
 from explorer.engine.verdicts import judging
 from explorer.state.session import Session
@@ -15,7 +16,10 @@ _MOST_ROWS = 300
 class ClusterList:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._table = Table("Clusters", choose=self._choose, point=lambda key: session.param.update(pointed_at=key))
+        self._table = Table(
+            "Clusters", choose=self._choose, add=partial(self._choose, adding=True),
+            point=lambda key: session.param.update(pointed_at=key),
+        )  # fmt: skip
         self._rest = Text("hint")
         styles = {"padding": "4px 8px", "border-top": "1px solid var(--mui-palette-divider)"}
         self.view = column(self._table, self._rest, styles=styles)
@@ -25,9 +29,9 @@ class ClusterList:
         session.watch_after_map(self._refresh, "shown")
         session.watch_after_map(self._mark, "selection")
 
-    def _choose(self, cluster: int) -> None:
+    def _choose(self, cluster: int, adding: bool = False) -> None:
         if self._session.shown and cluster < len(self._session.shown.clusters.groups):
-            self._session.toggle_cluster(cluster)
+            self._session.toggle_cluster(cluster, adding)
 
     def _judge(self) -> None:
         """The quick evidence first; the rest when nothing else is to be done."""
@@ -59,11 +63,12 @@ class ClusterList:
             self._table.show([], [])
             return
         groups, colours = shown.clusters.groups, shown.clusters.colours
+        shares = make_up(groups, shown.names)
         rows = [
             {
                 "key": cluster,
                 "cells": [
-                    {"text": groups.names[cluster], "swatch": colours[cluster]},
+                    {"text": shown.clusters.label(cluster), "swatch": colours[cluster]} | _mix(shares[cluster]),
                     {
                         "text": f"{size:,}",
                         "bar": size / int(groups.sizes.max()),
@@ -79,4 +84,9 @@ class ClusterList:
         self._rest.text = f"The {_MOST_ROWS} largest are listed." if len(groups) > _MOST_ROWS else ""
 
     def _mark(self) -> None:
-        self._table.chosen = self._session.selection and self._session.selection.cluster
+        self._table.chosen = self._session.selection and list(self._session.selection.clusters)
+
+
+def _mix(shares: dict[str, float]) -> dict[str, str]:
+    parts = ", ".join(f"{name} {percent(share)}" for name, share in shares.items())
+    return {"under": f"Mixes {parts}"} if len(shares) > 1 else {"tip": parts * (UNNAMED not in shares)}

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.markers.profiles import Profiles
-from explorer.state.colours import Coloured
+from explorer.core.theme import Theme
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Legend, column, number, percent
-from explorer.ui.theme import Theme
 
 HINTS = {
     "Dot plot": "Area: the share of cells that express the gene. Colour: the mean, relative to the highest cluster's.",
@@ -36,10 +36,7 @@ class GenePlots:
             )
 
         if kind == "Dot plot":
-            scale, shade = (
-                theme.scales["expression"],
-                mean / np.maximum(mean.max(axis=1, keepdims=True), 1e-12),
-            )
+            scale, shade = theme.scales["expression"], found.relative[:, shown]
             self._grid.show(rows, columns, theme, tip, shade=shade, scale=scale, dots=detected)
             self._legend.show_scale("Relative mean", 0, 1, scale, areas=(0.1, 0.5, 1))
         elif kind == "Heatmap":

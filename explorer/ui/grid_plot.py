@@ -8,9 +8,9 @@ import panel as pn
 from bokeh import events, models
 from bokeh.plotting import figure
 
-from explorer.state.colours import PALETTE, Coloured
+from explorer.core.colours import PALETTE, Coloured
+from explorer.core.theme import Theme, levels
 from explorer.ui.dispatch import on
-from explorer.ui.theme import Theme, levels
 
 MOST_GROUPS = len(PALETTE)
 _LONGEST_NAME = 22
@@ -25,7 +25,7 @@ class Axis:
     @classmethod
     def of(cls, title: str, coloured: Coloured, groups: Sequence[int] | np.ndarray) -> "Axis":
         colours = coloured.colours
-        return cls(title, [coloured.groups.names[g] for g in groups], [colours[g] for g in groups])
+        return cls(title, [coloured.label(g) for g in groups], [colours[g] for g in groups])
 
 
 def plain_figure(name: str, **more: object) -> figure:

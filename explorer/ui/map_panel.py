@@ -3,14 +3,15 @@
 from typing import Any
 
 import numpy as np
-import panel_material_ui as mui
 from bokeh import events
 
+from explorer.core.colours import Coloured, Measure, Painting
 from explorer.core.compare.overlap import changed_company
 from explorer.core.embed.geometry import inside
+from explorer.core.theme import theme
 from explorer.engine.stage import Stage
-from explorer.state.colours import Coloured
-from explorer.state.painting import Measure, Painting, colourings, painting
+from explorer.state import editing
+from explorer.state.painting import colourings, painting
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import raster, widgets
@@ -18,10 +19,11 @@ from explorer.ui.dispatch import on
 from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
 from explorer.ui.parts import Legend, Text, column, number, percent, row
-from explorer.ui.theme import theme
+from explorer.ui.selection_bar import SelectionBar
+from explorer.ui.trail import trail
 from explorer.ui.twin_map import TwinMap
 
-_HOW = "Click a cluster to select it; scroll to zoom. Near cells are alike, but long distances mean little."
+_HOW = "Click a cluster to select it, with Shift for several. Near cells are alike, but long distances mean little."
 _PIN = "Pin as A", "Keep this partition on the left while the controls drive the right."
 _UNPIN = "Unpin", "Go back to one map; the pin stays under Compare."
 _TWIN = "Noise twin", "Show what the same settings make of a look-alike that has no groups."
@@ -44,11 +46,7 @@ class MapPanel:
         self._colour = widgets.select(
             "Colour by", "What the cells' colours show.", {"Clusters": _CLUSTERS}, self._colour_by
         )
-        gene = mui.AutocompleteInput(
-            label="Gene", description="Type a gene's name to paint its expression.", lazy_search=True,
-            case_sensitive=False, min_characters=1, restrict=False, **widgets.INPUT,
-        )  # fmt: skip
-        self._gene = widgets.Field(gene, self._paint_gene)
+        self._gene = widgets.gene_input("Gene", "Type a gene's name to paint its expression.", self._paint_gene)
         self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
         self._pin = widgets.button(
             *_PIN,
@@ -66,10 +64,12 @@ class MapPanel:
         whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(
             row(*Form(session, ["layout"]).views, self._colour.view, self._gene.view, self._twin_button, self._pin),
+            trail(session),
             self._maps,
             self._legend,
-            row(self._tool.view, whole, self._selected, self._clear, height=44),
-            styles={"padding": "4px 12px 0", "flex": "1 1 0", "min-width": "480px"},
+            row(self._tool.view, whole, self._selected, self._clear, height=36),
+            SelectionBar(session).view,
+            styles={"padding": "4px 12px", "flex": "1 1 0", "min-width": "480px"},
         )
         session.watch_after_map(self._list_choices, "data")
         session.watch(self._split, "pinned")
@@ -80,6 +80,12 @@ class MapPanel:
         session.watch_after_map(self._set_widgets, "colour_by")
         session.watch(self._warm_up, "activity", "at_rest")
         self._warm, self._choices = False, {"Clusters": _CLUSTERS}
+
+    @property
+    def maps(self) -> dict[str, MapView]:
+        """Those on the screen, by their titles."""
+        every = {"Map": self._b, "Map A": self._a, "Twin's map": self._twin and self._twin.map}
+        return {title: own for title, own in every.items() if own and own.view.visible and own.drawn}
 
     # What the user does
 
@@ -96,21 +102,21 @@ class MapPanel:
             self._session.param.update(problem="", colour_by=("gene", data.genes[gene]))
 
     def _toggle_pin(self) -> None:
-        self._session.compare(None) if self._session.pinned else self._session.pin()
+        self._session.compare(None) if self._session.pinned else editing.pin(self._session)
 
     def _use_tool(self) -> None:
         for view in filter(None, (self._a, self._b)):
             view.use_lasso(self._tool.value == "Lasso")
 
-    def _tap(self, cell: int | None) -> None:
+    def _tap(self, cell: int | None, adding: bool) -> None:
         if cell is None:
-            self._session.select_cluster(None)
+            self._session.selection = self._session.selection if adding else None
         elif self._session.other:
             self._tap_side("B", self._session.other, cell)
         elif shown := self._drawn():
-            self._session.toggle_cluster(int(shown.clusters.groups.codes[cell]))
+            self._session.toggle_cluster(int(shown.clusters.groups.codes[cell]), adding)
 
-    def _tap_pinned(self, cell: int | None) -> None:
+    def _tap_pinned(self, cell: int | None, _: bool) -> None:
         self._tap_side("A", self._session.pinned, cell)
 
     def _tap_side(self, letter: str, side: Coloured | None, cell: int | None) -> None:
@@ -173,7 +179,9 @@ class MapPanel:
         if kind == "clusters":
             self._colouring.drop()
             self._painting, self._painting_key = None, ""
-        elif (stage := painting(shown, kind, name)).key != self._painting_key:
+        elif (
+            stage := session.painter(shown) if kind == "given" and session.painter else painting(shown, kind, name)
+        ).key != self._painting_key:
             if self._picks and self._picks[0] != shown.pipeline.kept.key:
                 self._painting = None
             self._painting_key = stage.key
@@ -188,11 +196,10 @@ class MapPanel:
     def _set_widgets(self) -> None:
         session = self._session
         kind, name = session.colour_by
-        choices = self._choices
-        self._colour.set(
-            session.colour_by if kind == "gene" or session.colour_by in choices.values() else _CLUSTERS,
-            options=choices | ({f"Gene {name}": (kind, name)} if kind == "gene" else {}),
+        choices = self._choices | (
+            {f"{'Gene ' * (kind == 'gene')}{name}": (kind, name)} if kind in ("gene", "given") else {}
         )
+        self._colour.set(session.colour_by if session.colour_by in choices.values() else _CLUSTERS, options=choices)
         self._gene.set(name if kind == "gene" else None)
 
     def _repaint(self, ready: Painting) -> None:
@@ -280,6 +287,9 @@ class MapPanel:
             shown.pipeline.data.cells[shown.kept.rows[cell]],
             f"Cluster {groups.names[cluster]} ({groups.sizes[cluster]:,} cells)",
         ]
+        if code := shown.work.names.codes[shown.kept.rows[cell]]:
+            lines.append(f"Named {shown.work.names.names[code]}")
+        lines += [f"Note: {text}" for text, rows in shown.work.notes if shown.kept.rows[cell] in rows][:3]
         if pinned:
             lines.append(f"In A: {pinned.groups.names[pinned.groups.codes[cell]]}")
         if other := self._session.other:
@@ -300,7 +310,7 @@ class MapPanel:
             self._selected.param.update(text=_HOW, kind="hint")
             return
         text = f"{selection.title}: {selection.mask.sum():,} cells ({percent(selection.mask.mean())})"
-        if selection.cluster is None:
+        if not selection.clusters:
             groups = shown.clusters.groups
             counts = np.bincount(groups.codes[selection.mask])
             most = [cluster for cluster in np.argsort(-counts, kind="stable")[:3] if counts[cluster]]

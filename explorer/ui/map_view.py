@@ -7,14 +7,13 @@ import numpy as np
 from bokeh import events, models
 from bokeh.plotting import figure
 
-from explorer.core.embed.geometry import label_places
-from explorer.state.colours import PALETTE, Coloured
-from explorer.state.painting import Measure, Painting
+from explorer.core.colours import Coloured, Painting, cell_colours
+from explorer.core.embed.picture import MapPicture, map_labels
+from explorer.core.theme import Theme, packed
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import pane
 from explorer.ui.parts import Text, asset, column
 from explorer.ui.raster import Picks
-from explorer.ui.theme import Theme, levels, packed
 
 _STAMP, _POINTER = asset("stamp.js"), asset("pointer.js")
 _FAINT = 90  # the opacity of grey cells; below 96 the browser draws them first
@@ -24,14 +23,16 @@ class MapView:
     plot: figure
 
     def __init__(
-        self, name: str, describe: Callable[[int], str], on_tap: Callable[[int | None], None],
+        self, name: str, describe: Callable[[int], str], on_tap: Callable[[int | None, bool], None],
         on_lasso: Callable[[np.ndarray], None], linked_to: "MapView | None" = None,
     ) -> None:  # fmt: skip
+        """`on_tap` gets the cell, and whether a key such as Shift was held."""
         self._describe = describe
         self._picks: Picks | None = None
         self._places = np.empty((2, 0), np.float32)
         self._labelled: tuple[object, object] = None, None
         self._reach = 0.02
+        self.drawn: MapPicture | None = None
         self._spots = models.ColumnDataSource({"x": [], "y": []}, name=f"{name} spots")
         self._paint = models.ColumnDataSource(
             {"colour": []}, tags=[{"cells": 1, "background": 0, "home": 0, "extent": [1, 1]}], name=f"{name} paint"
@@ -92,7 +93,7 @@ class MapView:
         for event in (events.MouseMove, events.MouseLeave):
             plot.js_on_event(event, pointer)
         self._tip.on_change("tags", lambda attr, old, new: self._hover(new))
-        on(plot, events.Tap, lambda tap: on_tap(self._cell_at(tap.x, tap.y)))
+        on(plot, events.Tap, lambda tap: on_tap(self._cell_at(tap.x, tap.y), any((tap.modifiers or {}).values())))
         on(
             plot,
             events.SelectionGeometry,
@@ -112,6 +113,7 @@ class MapView:
     def clear(self) -> None:
         if self._picks:
             self._picks, self._labelled, self.caption.text = None, (None, None), ""
+            self.drawn = None
             for source in (self._spots, self._paint, self._labels):
                 source.data = {key: [] for key in source.data}
 
@@ -123,13 +125,10 @@ class MapView:
             self._tell(extent=np.abs(self._places).max(axis=1).clip(0.1).tolist())
         self._paint.data = {"colour": _colours(picks, painting, lit, theme)}
         self._tell(cells=len(picks.xy), background=int(packed([theme.background])[0]) | 0xFF000000)
-        if picks.xy is not self._labelled[0] or named.groups is not self._labelled[1]:
-            self._labelled, groups = (picks.xy, named.groups), named.groups
-            largest = np.argsort(-groups.sizes[: groups.count], kind="stable")[: len(PALETTE)]
-            x, y = label_places(picks.xy, groups, largest).T.copy() if len(largest) else np.empty((2, 0))
-            names = [groups.names[group][:40] for group in largest]
-            small = groups.sizes[largest] < 0.02 * len(picks.xy)
-            self._labels.data = {"x": x, "y": y, "text": names, "dy": _dodges(x, y, names, small)}
+        if picks.xy is not self._labelled[0] or named is not self._labelled[1]:
+            self._labelled, placed = (picks.xy, named), map_labels(picks.xy, named)
+            self._labels.data = {"x": placed.x, "y": placed.y, "text": placed.text, "dy": placed.down}
+        self.drawn = MapPicture(picks.xy, painting, named, lit)
         self._label_text.update(text_color=theme.text, background_fill_color=theme.background)
         self._tip_text.update(text_color=theme.background, background_fill_color=theme.text)
 
@@ -163,31 +162,9 @@ class MapView:
 _NO_TIP: dict[str, Any] = {key: [] for key in ("x", "y", "text", "anchor", "dx", "dy")}
 
 
-def _dodges(x: np.ndarray, y: np.ndarray, names: list[str], small: np.ndarray) -> list[int]:
-    """How many pixels down each label goes to keep clear of those before it, on a map of the least size.
-
-    A small group's label would hide it, and goes above.
-    """
-    across, down, half = 225 * x, -225 * y, np.array([4 + 3.8 * len(name) for name in names])
-    dodges = []
-    for i in range(len(names)):
-        taken = down[:i][np.abs(across[:i] - across[i]) < half[:i] + half[i]]
-        tries = (-13, 13, -22, 22) if small[i] else (0, 8, -8, 16, -16, 24, -24)
-        dodges.append(next((d for d in tries if np.all(np.abs(taken - down[i] - d) >= 16)), tries[0]))
-        down[i] += dodges[-1]
-    return dodges
-
-
 def _colours(picks: Picks, painting: Painting, lit: np.ndarray | None, theme: Theme) -> np.ndarray:
     """A dot is as opaque as the cells beneath it would be together, so density shows."""
-    grey = np.zeros(len(picks.cells), bool) if lit is None else ~lit[picks.cells]
-    if isinstance(painting, Measure):
-        values = painting.values[picks.cells]
-        colours = packed(theme.scales[painting.scale])[levels(values, painting.low, painting.high)]
-        grey |= values == 0 if painting.scale == "expression" else np.isnan(values)
-    else:
-        colours = packed(painting.colours)[painting.groups.codes[picks.cells]]
+    colours, grey = cell_colours(painting, picks.cells, lit, theme)
     one_cell = 0.85 if len(picks.xy) < 50_000 else 0.5
-    colours |= ((255 * (1 - (1 - one_cell) ** np.arange(256))).astype(np.uint32) << 24)[picks.counts]
-    colours[grey] = packed([theme.grey])[0] | _FAINT << 24
-    return colours
+    opacity = (255 * (1 - (1 - one_cell) ** np.arange(256))).astype(np.uint32)[picks.counts]
+    return colours | np.where(grey, np.uint32(_FAINT), opacity) << 24

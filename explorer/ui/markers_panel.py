@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.errors import Refusal
-from explorer.core.markers.scores import Scores
+from explorer.core.markers.scores import Scores, best_of_each
 from explorer.core.preprocess.gene_sets import ribosomal
+from explorer.core.theme import theme
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
 from explorer.state.session import Session
@@ -20,7 +21,6 @@ from explorer.ui.gene_plots import HINTS, GenePlots
 from explorer.ui.marker_table import MarkerTable
 from explorer.ui.parts import Text, column, row
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _ALL, _NEAREST = "all", "nearest"
 _SUMMARIES = {
@@ -50,7 +50,7 @@ class _Found:
 
 
 class MarkersPanel(Tab):
-    follows = (*Tab.follows, "selection")
+    follows = (*Tab.follows, "selection", "held")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -117,10 +117,13 @@ class MarkersPanel(Tab):
 
     def update(self, shown: Partition) -> None:
         try:
-            query = MarkerQuery.of(shown, self.session.selection)
+            selection, held = self.session.selection, self.session.held
+            query = MarkerQuery.between(shown, selection or held, held) if held else MarkerQuery.of(shown, selection)
             self._list_opponents(query)
             if self._kind.value != "Table" and len(self._typed()) > 1:
                 self._plot_pasted(query)
+            elif held:
+                self._score(query, 1)
             elif self._against.value == _NEAREST:
                 self.compute((query.nearest(),), lambda nearest: self._score(query, nearest))
             else:
@@ -132,7 +135,9 @@ class MarkersPanel(Tab):
     def _list_opponents(self, query: MarkerQuery) -> None:
         names = query.groups.names[: min(300, query.groups.count)]
         choices = {"All others": _ALL, "The nearest": _NEAREST}
-        choices |= {f"Cluster {name}": name for group, name in enumerate(names) if group != query.group}
+        choices |= {f"Cluster {query.coloured.label(g)}": name for g, name in enumerate(names) if g != query.group}
+        if self.session.held:
+            choices = {"The held cells": _ALL}
         self._against.set(self._against.value if self._against.value in choices.values() else _ALL, options=choices)
 
     def _typed(self) -> list[str]:
@@ -161,6 +166,7 @@ class MarkersPanel(Tab):
             f", within each {block}" if block else ""
         )
         notes = [_P_VALUES] if found.tests else []
+        notes += [f"{query.shared:,} cells are in both selections, and are left out."] * bool(query.shared)
         if len(found.scores.confounded):
             names = ", ".join(query.groups.names[other] for other in found.scores.confounded[:20])
             notes.append(
@@ -205,12 +211,8 @@ class MarkersPanel(Tab):
             self.say(notes[0])
 
     def _plot_each_clusters_best(self, query: MarkerQuery, table: dict[str, np.ndarray]) -> None:
-        count, usable = query.groups.count, self._wanted(query.shown.pipeline.data)[table["gene"]]
-        each = max(1, _PLOTTED[self._kind.value] // count)
-        genes: list[int] = []
-        for cluster in range(min(count, _MOST_PASTED)):
-            best = table["gene"][usable & (table["cluster"] == cluster + 1)].tolist()
-            genes += [gene for gene in best if gene not in genes][:each]
+        count, usable = min(query.groups.count, _MOST_PASTED), self._wanted(query.shown.pipeline.data)
+        genes = best_of_each(table, usable, count, _PLOTTED[self._kind.value])
         self._plot(query, genes, "The top markers of each cluster, by mean AUC", [])
 
     def _plot(self, query: MarkerQuery, genes: list[int], heading: str, notes: list[str]) -> None:

@@ -1,7 +1,7 @@
 """Small pieces that all panels use. Users' text reaches the page only through these, or on a canvas."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from typing import Any, ClassVar
@@ -11,8 +11,8 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
+from explorer.core.colours import PALETTE, Coloured
 from explorer.resources import ASSETS
-from explorer.state.colours import PALETTE, Coloured
 from explorer.ui.dispatch import soon
 
 
@@ -26,7 +26,10 @@ pn.config.respect_explicit_sizing = True
 
 class Text(JSComponent):
     text = param.String()
-    kind = param.Selector(objects=["plain", "notes", "hint", "heading", "caption", "status", "note", "problem"])
+    tip = param.String()
+    kind = param.Selector(
+        objects=["plain", "notes", "hint", "heading", "caption", "status", "note", "problem", "saved"]
+    )
 
     _esm = asset("text.js")
     _stylesheets: ClassVar = [STYLE]
@@ -38,18 +41,20 @@ class Text(JSComponent):
 class Table(JSComponent):
     label = param.String()
     content = param.String('{"columns": [], "rows": []}', doc="JSON, which Bokeh need not search for models.")
-    chosen = param.Parameter(doc="The key of the marked row.")
+    chosen = param.Parameter(doc="The key of the marked row, or a list of them.")
     topic = param.String(doc="When it changes, the table scrolls to its top.")
     pointing = param.Boolean()
+    several = param.Boolean()
 
     _esm = asset("table.js")
     _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, label: str, **actions: Callable[[Any], None]) -> None:
-        """Actions are `choose`, `point` and `sort`; each gets a key."""
+        """Actions are `choose`, `add` (to choose with Shift), `point` and `sort`; each gets a key."""
         super().__init__(
             label=label,
             pointing="point" in actions,
+            several="add" in actions,
             sizing_mode="stretch_both",
             margin=0,
             styles={"position": "relative"},
@@ -65,16 +70,42 @@ class Table(JSComponent):
             soon(partial(self._actions[action], key))
 
 
+class Links(JSComponent):
+    items = param.List()
+    kind = param.String()
+
+    _esm = asset("links.js")
+    _stylesheets: ClassVar = [STYLE]
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind=kind, sizing_mode="stretch_width", margin=0)
+        self._actions: dict[str, Callable[[], None]] = {}
+
+    def show(self, items: Sequence[str | tuple[str, Callable[[], None]]]) -> None:
+        self._actions = dict(item for item in items if not isinstance(item, str))
+        self.items = [{"text": own} if isinstance(own, str) else {"text": own[0], "key": own[0]} for own in items]
+
+    def _handle_msg(self, key: str) -> None:
+        if action := self._actions.get(key):
+            soon(action)
+
+
 class Legend(pn.pane.HTML):
+    """It remembers what it shows, for a figure."""
+
     def __init__(self, **layout: Any) -> None:
         super().__init__("", stylesheets=[STYLE], sizing_mode="stretch_width", margin=0, disable_math=True, **layout)
+        self.meanings: dict[str, str] = {}
+        self.scale: tuple[str, float, float, list[str]] | None = None
+        self.areas: tuple[float, ...] = ()
 
     def show_groups(self, groups: Coloured) -> None:
         entries = list(zip(groups.groups.names, groups.colours, strict=True))
-        self._show([_swatch(colour, name) for name, colour in entries[: len(PALETTE)]])
+        self.show_colours({colour: name for name, colour in entries[: len(PALETTE)]})
 
     def show_colours(self, meanings: dict[str, str]) -> None:
         self._show([_swatch(colour, meaning) for colour, meaning in meanings.items()])
+        self.meanings = meanings
 
     def show_scale(
         self,
@@ -88,8 +119,10 @@ class Legend(pn.pane.HTML):
         ramp = f'<i class="ramp" style="background: linear-gradient(to right, {", ".join(colours[::15])})"></i>'
         items = [f"<b>{escape(title)}</b>", *([_swatch(*grey)] if grey else []), f"{number(low)}{ramp}{number(high)}"]
         self._show(items + [_swatch(f"grey; scale: {1.4 * area**0.5:.2f}", percent(area)) for area in areas])
+        self.scale, self.areas = (title, low, high, colours), areas
 
     def _show(self, items: list[str]) -> None:
+        self.meanings, self.scale, self.areas = {}, None, ()
         self.object = f'<div class="legend">{"".join(f"<span>{item}</span>" for item in items)}</div>'
 
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from explorer.core.colours import Measure, Painting
 from explorer.core.embed.geometry import fit_square
 from explorer.engine.stage import Stage
-from explorer.state.painting import Measure, Painting
 from explorer.state.shown import Frame
 
 GRID = 800

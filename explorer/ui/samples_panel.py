@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from explorer.core.colours import PALETTE, Coloured
 from explorer.core.validate.artefacts import ClusterQuality, shares
 from explorer.engine.stage import Stage
-from explorer.state.colours import PALETTE, Coloured
 from explorer.state.painting import measures
 from explorer.state.session import Session
 from explorer.state.shown import Partition

@@ -8,6 +8,7 @@ from explorer.ui.compare.panel import ComparePanel
 from explorer.ui.data.panel import DataPanel
 from explorer.ui.dispatch import soon
 from explorer.ui.markers_panel import MarkersPanel
+from explorer.ui.names.panel import NamesPanel
 from explorer.ui.pages import Pages
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
@@ -19,6 +20,7 @@ from explorer.ui.validate.panel import ValidatePanel
 
 _TABS: dict[str, type[Tab]] = {
     "Markers": MarkersPanel,
+    "Names": NamesPanel,
     "Silhouette": SilhouettePanel,
     "Validate": ValidatePanel,
     "Compare": ComparePanel,
@@ -27,8 +29,8 @@ _TABS: dict[str, type[Tab]] = {
     "Samples": SamplesPanel,
     "Data": DataPanel,
 }
-_WIDTHS = {"Map": "0", "Both": "clamp(420px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
-_BESIDE_TWO_MAPS = "clamp(420px, 100vw - 1320px, 720px)"
+_WIDTHS = {"Map": "0", "Both": "clamp(446px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
+_BESIDE_TWO_MAPS = "clamp(446px, 100vw - 1320px, 720px)"
 
 
 class SidePanel:
@@ -40,7 +42,7 @@ class SidePanel:
                 "textTransform": "none",
                 "minHeight": 38,
                 "minWidth": 0,
-                "px": "4px",
+                "px": "3px",
                 "letterSpacing": 0,
                 "fontSize": 13,
             },

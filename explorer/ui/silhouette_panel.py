@@ -6,6 +6,7 @@ import numpy as np
 from bokeh import events, models
 
 from explorer.core.grouping import Grouping
+from explorer.core.theme import theme
 from explorer.core.validate.silhouette import Silhouette
 from explorer.engine.stage import Stage
 from explorer.state.session import Session
@@ -14,7 +15,6 @@ from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot, name_ticks, pane, plain_figure, set_names
 from explorer.ui.parts import Text, number, percent
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _QUANTILES = np.linspace(1, 0, 60)
 

@@ -6,11 +6,12 @@ import numpy as np
 from bokeh import events
 
 from explorer.core.cluster import METHODS
+from explorer.core.colours import PALETTE
 from explorer.core.errors import Refusal
+from explorer.core.theme import theme
 from explorer.engine.settings import OPTIONS
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import COUNTS, agreement, parse_values
-from explorer.state.colours import PALETTE
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.state.sweeping import Done, Sweeping
@@ -20,7 +21,6 @@ from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Legend, Text, column, number, row
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _SCORES = {
     "Clusters": ("clusters", "A plateau is a number of clusters that many settings agree on."),

@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from explorer.core.colours import PALETTE, Coloured, Measure, Painting
 from explorer.core.embed.layout import Positions
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
+from explorer.core.theme import theme
 from explorer.engine.twin import TWINS, Twin
-from explorer.state.colours import PALETTE, Coloured
-from explorer.state.painting import Measure, Painting, painting
+from explorer.state.painting import painting
 from explorer.state.session import Session
 from explorer.state.shown import Frame, Partition
 from explorer.ui import raster
 from explorer.ui.map_view import MapView
-from explorer.ui.theme import theme
 
 
 class TwinMap:
     def __init__(self, session: Session) -> None:
         self._session, self._clustering, self._drawing = session, session.slot(), session.slot()
         self._frame: Frame | None = None
-        self._map = MapView("twin map", self._describe, lambda _: None, lambda _: None)
-        self.view = self._map.view
+        self.map = MapView("twin map", self._describe, lambda *_: None, lambda _: None)
+        self.view = self.map.view
         session.watch(self._cluster, "twin", "at_rest")
         session.watch(self._draw, "colour_by", "dark")
         self._cluster()
@@ -43,7 +43,7 @@ class TwinMap:
             self._frame = Frame(positions.xy, twin.positions.key, twin, True)
             # Colours from the palette's far end, since these clusters stand for none of the real ones.
             coloured = Coloured(TWINS[twin.kind], groups, -(1 + np.arange(len(groups))) % len(PALETTE))
-            session.twin_shown = Partition(twin, real.kept, coloured, (), real.options)
+            session.twin_shown = Partition(twin, real.kept, coloured, (), real.work)
             self._draw()
 
         if self._frame and self._frame.key != twin.positions.key:
@@ -53,7 +53,7 @@ class TwinMap:
     def _empty(self) -> None:
         self._clustering.drop()
         self._drawing.drop()
-        self._map.clear()
+        self.map.clear()
         self._session.twin_shown = self._frame = None
 
     def _fail(self, problem: str) -> None:
@@ -68,9 +68,9 @@ class TwinMap:
 
         def paint(colours: Painting) -> None:
             def draw(picks: raster.Picks) -> None:
-                self._map.draw(picks, colours, clusters, None, theme(session.dark))
+                self.map.draw(picks, colours, clusters, None, theme(session.dark))
                 count = clusters.groups.count
-                self._map.caption.text = f"{clusters.title}: no groups, yet {count} cluster{'s' * (count != 1)}"
+                self.map.caption.text = f"{clusters.title}: no groups, yet {count} cluster{'s' * (count != 1)}"
 
             self._drawing.want((raster.picking(frame, None, raster.on_top(colours)),), draw, session.complain)
 

@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as mui
 
 from explorer.core.declare import Setting
+from explorer.state.opening import typed_paths
 from explorer.ui.dispatch import soon
 
 _HIDDEN = {"position": "absolute", "clipPath": "inset(50%)"}  # from the eye, not from screen readers
@@ -98,6 +99,25 @@ def checkbox(label: str, tip: str, action: Callable[[Any], None]) -> Field:
 
 def text_input(label: str, tip: str, action: Callable[[Any], None], event: str = "value", **more: Any) -> Field:
     return Field(mui.TextInput(label=label, description=tip, **INPUT | more), action, event)
+
+
+def path_box(label: str, tip: str, verb: str, action: Callable[[list[str]], None]) -> tuple[Any, Any]:
+    """Enter acts, and so does the button; leaving the box does not."""
+    box = text_input(label, tip, lambda _: None).widget
+
+    def act() -> None:
+        if paths := typed_paths(box.value_input or box.value):
+            action(paths)
+
+    box.param.watch(lambda _: soon(act), "enter_pressed")
+    return box, button(verb, "Read what the path names.", act, variant="contained", margin=(6, 0, 0, 0))
+
+
+def gene_input(label: str, tip: str, action: Callable[[Any], None]) -> Field:
+    box = mui.AutocompleteInput(
+        label=label, description=tip, lazy_search=True, case_sensitive=False, min_characters=1, restrict=False, **INPUT
+    )
+    return Field(box, action)
 
 
 def button(label: str, tip: str, action: Callable[[], None], **more: Any) -> Any:

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
+from explorer.core.colours import PALETTE, Coloured
 from explorer.core.compare.overlap import Overlap
 from explorer.core.errors import Refusal
 from explorer.core.validate.silhouette import silhouette
-from explorer.state.colours import PALETTE, Coloured
 from tests.support.data import blobs, grouping, seeds
 
 

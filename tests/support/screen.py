@@ -134,6 +134,17 @@ class Screen:
         box.fill(str(text))
         box.press("Enter")
 
+    def select(self, *clusters):
+        """By their places in the list, from 1."""
+        for place, cluster in enumerate(clusters):
+            self.rows("Clusters").nth(cluster - 1).click(modifiers=["Shift"] * bool(place))
+        self.page.mouse.move(0, 0)
+        self.sees(re.compile(f"^Clusters? {', '.join(map(str, sorted(clusters)))}: "))
+
+    def name(self, text):
+        self.type("Name these cells", text)
+        self.until(lambda: text in self.labels())
+
     def slider(self, label):
         return self.page.get_by_role("slider", name=label)
 

@@ -11,6 +11,7 @@ from explorer.core.grouping import Grouping
 class AffinityPropagation(Method):
     name = "affinity-propagation"
     label = "Affinity propagation"
+    library = "scikit-learn"
     family = "Message passing"
     input = "distances"
     max_cells = 1500

@@ -18,6 +18,7 @@ from explorer.core.isolated import run_isolated
 class Walktrap(TreeMethod):
     name = "walktrap"
     label = "Walktrap"
+    library = "igraph"
     family = "Graph"
     input = "graph"
     max_cells = 10_000
@@ -36,6 +37,7 @@ class Walktrap(TreeMethod):
 class FastGreedy(TreeMethod):
     name = "fast-greedy"
     label = "Fast greedy"
+    library = "igraph"
     family = "Graph"
     input = "graph"
     max_cells = 15_000
@@ -50,6 +52,7 @@ class FastGreedy(TreeMethod):
 class Infomap(Method):
     name = "infomap"
     label = "Infomap"
+    library = "igraph"
     family = "Graph"
     input = "graph"
     max_cells = 15_000
@@ -64,6 +67,7 @@ class Infomap(Method):
 class LabelPropagation(Method):
     name = "label-propagation"
     label = "Label propagation"
+    library = "igraph"
     family = "Graph"
     input = "graph"
     max_cells = 30_000

@@ -16,6 +16,7 @@ STANDARD_VOTERS = Leiden(0.25), Leiden(0.5), Leiden(1), Louvain(0.5), KMeans(), 
 class Consensus(TreeMethod):
     name = "consensus"
     label = "Consensus"
+    library = "scipy"
     family = "Ensemble"
     input = "partitions"
     max_cells = 6000

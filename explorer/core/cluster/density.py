@@ -26,6 +26,7 @@ def _core_setting() -> Any:
 class Dbscan(Method):
     name = "dbscan"
     label = "DBSCAN"
+    library = "scikit-learn"
     family = "Density"
     input = "distances"
     max_cells = MOST_CELLS
@@ -64,6 +65,7 @@ class Dbscan(Method):
 class Hdbscan(Method):
     name = "hdbscan"
     label = "HDBSCAN"
+    library = "scikit-learn"
     family = "Density"
     input = "distances"
     max_cells = MOST_CELLS

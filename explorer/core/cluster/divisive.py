@@ -13,6 +13,7 @@ _MOST_LEAVES = 120
 class Divisive(TreeMethod):
     name = "divisive"
     label = "Divisive"
+    library = "scikit-learn"
     family = "Hierarchical"
     input = "pcs"
     max_cells = 30_000

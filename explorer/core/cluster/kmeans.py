@@ -15,6 +15,7 @@ _SAMPLE = 20_000  # cells on which the starts compete; the winner is then refine
 class KMeans(Method):
     name = "kmeans"
     label = "k-means"
+    library = "scikit-learn"
     family = "Partitioning"
     input = "pcs"
     needs_count = has_centres = True

@@ -13,6 +13,7 @@ _STARTS = 3
 class KMedoids(Method):
     name = "kmedoids"
     label = "k-medoids"
+    library = "kmedoids"
     family = "Partitioning"
     input = "distances"
     max_cells = MOST_CELLS

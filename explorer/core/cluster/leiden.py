@@ -27,6 +27,10 @@ class Leiden(ResolutionMethod):
         # CPM's resolution is a density of edge weight, so useful values are far smaller.
         return log_stops(1e-5, 1)[::2] if self.objective == "cpm" else super().stops
 
+    @property
+    def implemented_by(self) -> str:
+        return "" if self.objective == "modularity" else "leidenalg"
+
     def following(self, survey: Survey) -> ResolutionMethod:
         if self.objective == "cpm":  # it equals modularity in a graph whose cells are all equally linked
             nearest = np.abs(np.log(np.divide(self.stops, survey.suggested * survey.density))).argmin()

@@ -15,6 +15,7 @@ from explorer.core.isolated import run_isolated
 class Ward(TreeMethod):
     name = "ward"
     label = "Ward"
+    library = "scipy"
     family = "Hierarchical"
     input = "pcs"
     max_cells = 8000  # all pairwise distances are held, twice: 0.5 GB
@@ -29,6 +30,7 @@ class Ward(TreeMethod):
 class Hierarchical(TreeMethod):
     name = "hierarchical"
     label = "Hierarchical"
+    library = "scipy"
     family = "Hierarchical"
     input = "distances"
     max_cells = MOST_CELLS

@@ -32,6 +32,7 @@ def _fit(model: Any, points: np.ndarray) -> Any:
 class GaussianMixture(Method):
     name = "gmm"
     label = "Gaussian mixture"
+    library = "scikit-learn"
     family = "Mixture"
     input = "pcs"
     max_cells = 8000
@@ -65,6 +66,7 @@ class GaussianMixture(Method):
 class Dirichlet(Method):
     name = "dirichlet"
     label = "Dirichlet process"
+    library = "scikit-learn"
     family = "Mixture"
     input = "pcs"
     max_cells = 8000

@@ -14,6 +14,7 @@ _STEPS_FOR_A_UNIT = 120
 class SelfOrganizingMap(TreeMethod):
     name = "som"
     label = "Self-organising map"
+    library = "minisom"
     family = "Neural"
     input = "pcs"
     max_cells = 30_000

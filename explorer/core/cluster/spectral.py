@@ -12,6 +12,7 @@ from explorer.core.grouping import Grouping
 class Spectral(Method):
     name = "spectral"
     label = "Spectral"
+    library = "scipy"
     family = "Graph"
     input = "graph"
     max_cells = 3000  # a dense solver: sparse ones miss the repeated eigenvalues of a graph in pieces

@@ -65,6 +65,7 @@ class Umap(Layout):
 class UmapLearn(Umap):
     name = "umap-learn"
     label = "UMAP (umap-learn)"
+    library = "umap-learn"
 
     def _lay_out(self, pcs: np.ndarray, nearest: Neighbors, seed: int) -> np.ndarray:
         return run_isolated(umap_learn, pcs, nearest, self.min_dist, seed)

@@ -47,6 +47,12 @@ class GeneIndex:
         own = slice(starts[gene], starts[gene + 1])
         return cells[own, 0], values[own, 1]
 
+    def values(self, gene: int) -> np.ndarray:
+        """Of all cells."""
+        dense, (cells, values) = np.zeros(self.cells, np.float32), self.nonzero(gene)
+        dense[cells] = values
+        return dense
+
 
 def _gene_chunks(starts: np.ndarray) -> list[slice]:
     work = starts + 200 * np.arange(len(starts), dtype=np.uint64)

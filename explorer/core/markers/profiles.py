@@ -19,6 +19,11 @@ class Profiles:
     density: np.ndarray  # one more axis, from zero to the gene's highest value; each peaks at 1
     highest: np.ndarray  # of each gene
 
+    @property
+    def relative(self) -> np.ndarray:
+        """The means, as shares of each gene's highest."""
+        return self.mean / np.maximum(self.mean.max(axis=1, keepdims=True), 1e-12)
+
 
 def profiles(index: GeneIndex, clusters: Grouping, genes: list[int]) -> Profiles:
     shape = len(genes), len(clusters)

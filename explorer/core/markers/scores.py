@@ -126,6 +126,15 @@ class Comparisons:
         return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
+def best_of_each(table: dict[str, np.ndarray], usable: np.ndarray, clusters: int, most: int) -> list[int]:
+    """From a `top_table`, the same number of the `usable` genes for each of the first clusters, and none twice."""
+    genes: list[int] = []
+    for cluster in range(clusters):
+        best = table["gene"][usable[table["gene"]] & (table["cluster"] == cluster + 1)].tolist()
+        genes += [gene for gene in best if gene not in genes][: max(1, most // clusters)]
+    return genes
+
+
 def batches(clusters: int, genes: int) -> list[slice]:
     """The runs of clusters whose AUCs are computed together."""
     return spans(clusters, batch_size(clusters, genes))

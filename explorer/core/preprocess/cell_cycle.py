@@ -6,11 +6,11 @@ import numpy as np
 
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
+from explorer.core.naming.set_scores import set_scores
 from explorer.core.preprocess.gene_sets import G2M_PHASE, S_PHASE, listed
 from explorer.core.preprocess.normalize import Expression
 from explorer.core.preprocess.variable_genes import gene_moments
 
-_BINS = 24
 _FEWEST_GENES = 5
 
 
@@ -34,16 +34,8 @@ def can_score(sets: tuple[np.ndarray, ...]) -> bool:
 
 
 def cell_cycle(expression: Expression, sets: tuple[np.ndarray, np.ndarray]) -> CellCycle:
-    """As Seurat's CellCycleScoring, but against all other genes of each bin, not a random draw of them."""
     means = gene_moments(expression)[0]
     seen = np.flatnonzero(means > 0)
     if not can_score(members := tuple(genes[seen] for genes in sets)):
         raise Refusal("The cell cycle cannot be scored: too few of its genes are here under human or mouse symbols.")
-    bins = np.argsort(np.argsort(means[seen], kind="stable")) * _BINS // len(seen)
-    controls = ~(members[0] | members[1])
-    weights = np.zeros((expression.genes, 2), np.float32)
-    for phase, own in enumerate(members):
-        in_bin = np.bincount(bins[own], minlength=_BINS) / np.maximum(np.bincount(bins, controls, _BINS), 1)
-        weights[seen, phase] = (own - controls * in_bin[bins]) / own.sum()
-    scores = np.vstack(list(expression.each(lambda rows: rows.to_scipy(expression.genes) @ weights)))
-    return CellCycle(scores, (int(members[0].sum()), int(members[1].sum())))
+    return CellCycle(set_scores(expression, sets, means), (int(members[0].sum()), int(members[1].sum())))

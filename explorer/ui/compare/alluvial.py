@@ -3,13 +3,13 @@
 import numpy as np
 from bokeh import events, models
 
+from explorer.core.colours import Coloured
 from explorer.core.compare.overlap import Overlap
-from explorer.state.colours import Coloured
+from explorer.core.theme import theme
 from explorer.state.session import Session
 from explorer.ui.compare.pair import PairPage
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, pane, plain_figure
-from explorer.ui.theme import theme
 
 _GAPS, _BAR = 0.2, 0.04  # of the height, and of the width
 _ALONG = np.linspace(0, 1, 24)

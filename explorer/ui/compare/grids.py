@@ -2,19 +2,19 @@
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.compare.overlap import Overlap
 from explorer.core.grouping import Grouping
+from explorer.core.theme import theme
 from explorer.core.validate.links import pairwise_modularity
 from explorer.core.validate.purity import purity_matrix
 from explorer.engine.stage import Stage
-from explorer.state.colours import Coloured
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui.compare.pair import PairPage
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Text, column, number, percent
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 
 class OverlapGrid(PairPage):

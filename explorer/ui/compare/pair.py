@@ -1,7 +1,7 @@
 """What the pages on a pair of partitions have in common: the measures of agreement, and selecting shared cells."""
 
+from explorer.core.colours import Coloured
 from explorer.core.compare.overlap import Overlap
-from explorer.state.colours import Coloured
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui.grid_plot import MOST_GROUPS

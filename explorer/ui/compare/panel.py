@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from explorer.state.pins import Pin
+from explorer.engine.pins import Pin
+from explorer.state import editing
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.compare.alluvial import Alluvial
@@ -50,11 +51,11 @@ class ComparePanel(Pages):
     def _choose(self, place: int, choice: tuple[str, str]) -> None:
         session, sides = self.session, list(self.session.sides)
         if choice == _PRESENT:
-            session.pin()
+            editing.pin(session)
             return
         kind, name = choice
         sides[place] = (
-            session.annotation(name)
+            editing.annotation(session, name)
             if kind == "annotation"
             else next((p for p in session.pins if p.name == name), None)
         )
@@ -66,6 +67,7 @@ class ComparePanel(Pages):
         known |= {
             f"Annotation: {name}": ("annotation", name) for name in (session.data.categories if session.data else ())
         }
+        known["Your names"] = "annotation", editing.NAMES
         firsts = {"Nothing": _UNSET, "The present clusters": _PRESENT}, {"The live clusters": _UNSET}
         for field, first, side in zip(self._sides, firsts, session.sides, strict=True):
             field.set(_choice(side) if _choice(side) in known.values() else _UNSET, options=first | known)

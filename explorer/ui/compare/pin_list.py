@@ -8,9 +8,10 @@ from explorer.core.compare.overlap import Overlap
 from explorer.core.graph.graph import Graph
 from explorer.core.validate.links import modularity
 from explorer.core.validate.silhouette import Silhouette
+from explorer.engine.pins import Pin
 from explorer.engine.stage import Stage
+from explorer.state import editing
 from explorer.state.opening import Upload
-from explorer.state.pins import Pin
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
@@ -35,7 +36,7 @@ class PinList(Tab):
         self._table = Table("Pins", choose=self._choose)
         self._name = widgets.text_input("Name", "Type another, and press Enter.", self._rename)
         self._joined = Text("hint")
-        keep = widgets.button("Pin these", "Keep the present clusters.", session.pin)
+        keep = widgets.button("Pin these", "Keep the present clusters.", lambda: editing.pin(session))
         low = {"margin": (6, 0, 0, 0)}
         restore = widgets.button(
             "Restore", "Go back to this pin's settings.", self._restore, variant="contained", **low
@@ -68,28 +69,16 @@ class PinList(Tab):
                 session.complain(f"There is a pin or an annotation called {name} already.")
                 return
             self._table.chosen = name
-            for options in (
-                session.options,
-                session.shown and session.shown.options,
-                *(p.options for p in session.pins),
-            ):
-                if options and (voters := options.get("voters")):
-                    options["voters"] = [name if voter == pin.name else voter for voter in voters]
-            self._swap(pin, replace(pin, name=name))
+            session.edit(lambda work: work.with_pin(pin.name, replace(pin, name=name)))
 
     def _remove(self) -> None:
         if pin := self._chosen:
-            self._swap(pin, None)
-
-    def _swap(self, old: Pin, new: Pin | None) -> None:
-        session = self.session
-        session.compare(*(new if side is old else side for side in session.sides))
-        session.keep_pins(tuple(filter(None, (new if pin is old else pin for pin in session.pins))))
+            self.session.edit(lambda work: work.with_pin(pin.name, None))
 
     def _join(self, upload: Upload) -> None:
         """Its columns become annotations, which A and B can be."""
         if opened := self.session.opened:
-            self.session.open(opened.choosing(upload, annotations=(*opened.choices.annotations, *upload.paths)))
+            self.session.keeper.open(opened.choosing(upload, annotations=(*opened.choices.annotations, *upload.paths)))
 
     def update(self, shown: Partition) -> None:
         pins, pipeline, live = self.session.pins, shown.pipeline, shown.clusters.groups

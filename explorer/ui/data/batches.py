@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.embed.layout import Positions
 from explorer.core.graph.neighbors import Neighbors
 from explorer.core.preprocess.harmony import CAUTION, Harmony, mixing
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.stage import Stage
-from explorer.state.colours import Coloured
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui.chart import Chart, some

@@ -6,16 +6,18 @@ from typing import Any
 from explorer.core.errors import Refusal
 from explorer.io.choices import Choices
 from explorer.resources import SAMPLE
-from explorer.state.opening import Opening, Upload, typed_paths
+from explorer.state.opening import Opening, Upload
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.data.drop_zone import DropZone
-from explorer.ui.dispatch import soon
+from explorer.ui.data.recent import RecentWork
 from explorer.ui.form import Control, Form
 from explorer.ui.parts import Text, row
 from explorer.ui.tab import Tab
 
-_FORMATS = "10x folders and .h5, .h5ad, .loom, .zarr, Seurat or SCE .rds, tables, archives. Several become samples."
+_FORMATS = (
+    "10x folders and .h5, .h5ad, .loom, .zarr, Seurat or SCE .rds, tables, archives, projects. Several become samples."
+)
 
 
 class Files(Tab):
@@ -34,7 +36,9 @@ class Files(Tab):
             least.label, least.help, lambda text: self._overrule("min_counts", widgets.as_number(text))
         )
         self._notes, self._failed = Text("notes"), Text("note")
-        self._back = widgets.button("Back", "Return to the choices for the data that is open.", session.forget_tried)
+        self._back = widgets.button(
+            "Back", "Return to the choices for the data that is open.", session.keeper.forget_tried
+        )
         self._unjoin = widgets.button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
         sample = widgets.button(
             "Sample", "Open the sample of blood cells.", partial(self._open_paths, [SAMPLE]), margin=(6, 0, 0, 0)
@@ -42,7 +46,7 @@ class Files(Tab):
         views = {name: control.view for name, control in self._controls.items()}
         self.body.objects = [
             row(
-                *self._path_box(
+                *widgets.path_box(
                     "Path", "A file or folder on this computer; divide several by semicolons.", "Open", self._open_paths
                 ),
                 sample,
@@ -51,6 +55,7 @@ class Files(Tab):
                 "Drop files or folders here, or click to choose (up to 2 GB)", self._open_upload, session.complain
             ),
             Text("hint", _FORMATS),
+            RecentWork(session).view,
             _heading("What was read"),
             self._notes,
             _heading("Overrule"),
@@ -61,29 +66,17 @@ class Files(Tab):
             views["shared_genes"],
             views["fill_missing"],
             _heading("Annotations"),
-            row(*self._path_box("Table's path", declared["annotations"].help, "Join", self._join), self._unjoin),
+            row(*widgets.path_box("Table's path", declared["annotations"].help, "Join", self._join), self._unjoin),
             DropZone("Drop a table of the cells or of the samples", lambda u: self._join(u.paths, u), session.complain),
             *Form(session, ["sample"]).views,
         ]
         self.body.styles = self.body.styles | {"overflow": "hidden auto", "scrollbar-width": "thin"}
 
-    @staticmethod
-    def _path_box(label: str, tip: str, verb: str, action: Any) -> tuple[Any, Any]:
-        """Enter acts, and so does the button; leaving the box does not."""
-        box = widgets.text_input(label, tip, lambda _: None).widget
-
-        def act() -> None:
-            if paths := typed_paths(box.value_input or box.value):
-                action(paths)
-
-        box.param.watch(lambda _: soon(act), "enter_pressed")
-        return box, widgets.button(verb, "Read what the path names.", act, variant="contained", margin=(6, 0, 0, 0))
-
     def _open_paths(self, paths: list[Any]) -> None:
-        self.session.open(Opening(paths))
+        self.session.keeper.open(Opening(paths))
 
     def _open_upload(self, upload: Upload) -> None:
-        self.session.open(Opening(upload.paths, uploads=(upload,)))
+        self.session.keeper.open(Opening(upload.paths, uploads=(upload,)))
 
     def _join(self, paths: list[Any], *uploads: Upload) -> None:
         if opened := self.session.opened:
@@ -91,13 +84,13 @@ class Files(Tab):
 
     def _reopen(self, *uploads: Upload, **choices: Any) -> None:
         if opened := self.session.opened:
-            self.session.open(opened.choosing(*uploads, **choices))
+            self.session.keeper.open(opened.choosing(*uploads, **choices))
 
     def _overrule(self, name: str, value: Any) -> None:
         """For the last input that was tried, since a choice may be what lets it be read."""
         try:
             if tried := self.session.tried:
-                self.session.open(tried.choosing(**{name: None if value == "" else value}))
+                self.session.keeper.open(tried.choosing(**{name: None if value == "" else value}))
         except Refusal as refusal:
             self.session.complain(str(refusal))
 

@@ -5,13 +5,13 @@ import numpy as np
 from explorer.core.grouping import Grouping
 from explorer.core.preprocess.doublets import FEWEST_CELLS, DoubletScores
 from explorer.core.preprocess.qc import MEASURES, KeptCells, Quality
+from explorer.core.theme import theme
 from explorer.state.painting import measures
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.data.page import DROPPED, KEPT, Page
 from explorer.ui.parts import column, percent
-from explorer.ui.theme import theme
 
 
 class QualityPage(Page):

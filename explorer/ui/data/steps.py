@@ -2,20 +2,20 @@
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.preprocess.cell_cycle import CellCycle
 from explorer.core.preprocess.elbow import Elbow
 from explorer.core.preprocess.normalize import Expression
 from explorer.core.preprocess.qc import Quality
 from explorer.core.preprocess.variable_genes import GeneScores
+from explorer.core.theme import theme
 from explorer.io.values import KINDS
-from explorer.state.colours import Coloured
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.data.page import DROPPED, KEPT, Page
 from explorer.ui.parts import percent
-from explorer.ui.theme import theme
 
 _FORMULAS = {
     "library": "log2(1 + count / size factor), with the cell's total as its factor",

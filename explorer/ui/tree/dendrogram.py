@@ -6,6 +6,7 @@ from bokeh import events
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.compare.overlap import Overlap
 from explorer.core.grouping import Grouping
+from explorer.core.theme import theme
 from explorer.engine.stage import Stage
 from explorer.state.session import Session
 from explorer.state.shown import Partition
@@ -13,7 +14,6 @@ from explorer.ui.chart import Chart, Line
 from explorer.ui.dispatch import on
 from explorer.ui.parts import Text
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _FEWEST_BRANCHES, _MOST_BRANCHES = 30, 100
 

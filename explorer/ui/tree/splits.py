@@ -10,6 +10,7 @@ from bokeh import events, models
 from explorer.core.compare.overlap import Overlap
 from explorer.core.compare.splits import SplitTree
 from explorer.core.errors import Refusal
+from explorer.core.theme import theme
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import ladder
 from explorer.state.session import Session
@@ -18,7 +19,6 @@ from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import pane, plain_figure
 from explorer.ui.parts import Text
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 from explorer.ui.tree.fork import Fork
 
 _MOST_CLUSTERS = 120

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from explorer.core.theme import theme
 from explorer.core.validate.stability import DEPTHS, DRAWS, Stability
 from explorer.engine.stability import bootstrap, thinning
 from explorer.state.session import Session
@@ -12,7 +13,6 @@ from explorer.ui import widgets
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
 from explorer.ui.parts import Table, Text, number, percent, row
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _JACCARD = "A Jaccard index above 0.75 means that a cluster comes back, and below 0.5 that it dissolves."
 _MOST_ROWS = 300
@@ -27,7 +27,7 @@ class _Scores(Tab):
     def list_scores(self, shown: Partition, titles: Sequence[str], found: Sequence[Stability]) -> None:
         groups, rows = shown.clusters.groups, []
         for cluster, scores in enumerate(np.column_stack([own.clusters for own in found])[:_MOST_ROWS].tolist()):
-            name = {"text": groups.names[cluster], "swatch": shown.clusters.colours[cluster]}
+            name = {"text": shown.clusters.label(cluster), "swatch": shown.clusters.colours[cluster]}
             bars = [{"text": number(score), "bar": float(np.nan_to_num(score))} for score in scores]
             rows.append({"key": str(cluster), "cells": [name, f"{groups.sizes[cluster]:,}", *bars]})
         self._table.show([{"title": title} for title in ("Cluster", "Cells", *titles)], rows)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from explorer.core.colours import PALETTE
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 from explorer.core.validate.curve_tests import SIGNIFICANT, Difference, areas, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.presets import PRESETS
 from explorer.engine.robustness import GRAPH_METHODS, Curve, Rival, curves, one_replicate, parse_rivals, testing
-from explorer.state.colours import PALETTE
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
@@ -72,7 +72,7 @@ class Rewiring(Tab):
         except Refusal as refusal:
             self.say(str(refusal))
             return
-        self._trial = _Trial(data.digest, shown.clusters.title + ", unweighted" * self._plain.value, some)
+        self._trial = _Trial(data.in_view, shown.clusters.title + ", unweighted" * self._plain.value, some)
         self._next(self._trial)
         self.refresh()
 
@@ -91,7 +91,7 @@ class Rewiring(Tab):
         rivals = list(self._rivals())
         self._against.set([name for name in self._against.value if name in rivals], options=rivals)
         trial = self._trial
-        if trial is None or trial.of_data != shown.pipeline.data.digest:
+        if trial is None or trial.of_data != shown.pipeline.data.in_view:
             self.say("Run swaps more and more of the graph's edges at random, and shows how far the clusters move.")
             return
         if not trial.replicates:

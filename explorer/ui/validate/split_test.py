@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from explorer.core.theme import theme
 from explorer.core.validate.split_test import VERDICTS, Split
+from explorer.state import editing
 from explorer.state.session import Session
-from explorer.state.shown import Partition
+from explorer.state.shown import Partition, Selection
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
 from explorer.ui.parts import Table, Text, row
 from explorer.ui.tab import Tab
-from explorer.ui.theme import theme
 
 _NEAREST, _MOST_ROWS = "", 300
+_WITH_POWER = "no gap found", "continuum"  # a clear gap would have been found
 _HOW = (
     "Two populations, or one cloud cut in two? Cells are placed on an axis that other cells chose; a valley in the "
     "outline is a gap. Click a row to see it."
@@ -33,7 +35,15 @@ class SplitTest(Tab):
         )
         self._heading, self._meaning, self._chart = Text("heading"), Text("hint"), Chart("split")
         self.body.objects = [Text("hint", _HOW), self._table, row(self._heading, self._against.view)]
-        self.body.extend([self._meaning, self._chart.view])
+        self._drawn: Partition | None = None
+        self._pair: tuple[int, int] | None = None
+        self._merge = widgets.button("Merge the two", "Make one cluster of them; this can be undone.", self._join)
+        self.body.extend([row(self._meaning, self._merge), self._chart.view])
+
+    def _join(self) -> None:
+        if self._pair and (shown := self.session.shown) and shown is self._drawn:
+            self.session.selection = Selection.of(shown.clusters.groups, self._pair)
+            editing.merge(self.session)
 
     def update(self, shown: Partition) -> None:
         groups, selection = shown.clusters.groups, self.session.selection
@@ -56,9 +66,11 @@ class SplitTest(Tab):
         self.compute((shown.pipeline.splits(groups), shown.pipeline.splits(groups, pair)), draw)
 
     def _list(self, shown: Partition, splits: list[Split], marked: int) -> None:
-        names, colours, rows = shown.clusters.groups.names, shown.clusters.colours, []
+        colours, rows = shown.clusters.colours, []
         for split in splits[:_MOST_ROWS]:
-            own, other = ({"text": names[i], "swatch": colours[i]} for i in (split.cluster, split.neighbor))
+            own, other = (
+                {"text": shown.clusters.label(i)[:14], "swatch": colours[i]} for i in (split.cluster, split.neighbor)
+            )
             verdict = {"text": split.verdict, "tip": VERDICTS[split.verdict]}
             rows.append({"key": str(split.cluster), "cells": [own, other, _p(split), verdict]})
         self._table.show([{"title": title} for title in ("Cluster", "Nearest", "Adjusted p", "Verdict")], rows)
@@ -68,6 +80,7 @@ class SplitTest(Tab):
         names, pair = shown.clusters.groups.names, (split.cluster, split.neighbor)
         self._heading.text = f"{names[pair[0]]} and {names[pair[1]]}: {split.verdict}"
         self._meaning.text = f"{VERDICTS[split.verdict]} Adjusted p: {_p(split)}."
+        self._drawn, self._pair, self._merge.visible = shown, pair, split.verdict in _WITH_POWER
         both = split.places[2]
         edges = np.histogram_bin_edges(both, int(np.clip(np.sqrt(len(both)), 10, 60)))
         colours = *(shown.clusters.colours[i] for i in pair), theme(self.session.dark).text

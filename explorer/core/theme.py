@@ -1,16 +1,21 @@
-"""Colours of the page and of the plots, light and dark."""
+"""Colours of the plots, light and dark."""
 
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from bokeh import palettes
 
-MATERIAL = {
-    mode: {"palette": {"primary": {"main": primary}}, "typography": {"fontSize": 12.5}}
-    for mode, primary in (("light", "#14587f"), ("dark", "#6cb8e6"))
+# Stretches of the magma and viridis scales (Smith and van der Walt, CC0), and two of our own.
+_LIGHT = {
+    "sequential": "#fdd89a #fea873 #f8775c #e24d65 #bb3877 #912a80 #681b80 #3e0f72 #150e38",
+    "diverging": "#c23b00 #e8e8e8 #00598c",
+    "count": "#f3f6f8 #5aa7d6 #0b3c5d",
 }
-HEADER = "#123f5a"
+_DARK = {
+    "sequential": "#433c84 #37598c #2b738e #228b8d #20a585 #3ebc73 #74d054 #b7dd29 #fde724",
+    "diverging": "#ff8a3d #4a4a4a #56b4e9",
+    "count": "#1e2226 #2f78a8 #bfe4fa",
+}
 
 
 @dataclass(frozen=True)
@@ -24,14 +29,15 @@ class Theme:
 @cache
 def theme(dark: bool) -> Theme:
     """Every scale runs from near the background to what stands out on it."""
-    ramps = {
-        "sequential": palettes.Viridis256[45:] if dark else palettes.Magma256[235:25:-1],
-        "diverging": ("#ff8a3d", "#4a4a4a", "#56b4e9") if dark else ("#c23b00", "#e8e8e8", "#00598c"),
-        "count": ("#1e2226", "#2f78a8", "#bfe4fa") if dark else ("#f3f6f8", "#5aa7d6", "#0b3c5d"),
-    }
-    scales = {name: list(palettes.interp_palette(ramp, 256)) for name, ramp in ramps.items()}
+    scales = {name: _ramp(steps.split()) for name, steps in (_DARK if dark else _LIGHT).items()}
     scales["expression"] = scales["sequential"]
     return Theme("#121212", "#e4e4e4", "#565b62", scales) if dark else Theme("#ffffff", "#222222", "#b9bec5", scales)
+
+
+def _ramp(steps: list[str]) -> list[str]:
+    channels = packed(steps).view(np.uint8).reshape(-1, 4).T[:3]
+    mixed = [np.interp(np.linspace(0, len(steps) - 1, 256), range(len(steps)), own).round() for own in channels]
+    return [f"#{bytes(colour).hex()}" for colour in np.transpose(mixed).astype(np.uint8).tolist()]
 
 
 def levels(values: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from explorer.core.colours import Coloured
 from explorer.core.grouping import Grouping
-from explorer.state.colours import Coloured
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class Pin:
     options: dict[str, Any] | None = None  # None for an annotation
 
     def of(self, rows: np.ndarray) -> Coloured:
-        return self.coloured if np.array_equal(rows, self.rows) else self.coloured.moved(self.rows, rows)
+        return self.coloured.moved(self.rows, rows)
 
 
 def as_columns(pins: tuple[Pin, ...], cells: int) -> dict[str, Grouping]:

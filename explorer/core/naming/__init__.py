@@ -1,0 +1,1 @@
+"""What the cells are called, and what they might be called."""

@@ -1,0 +1,46 @@
+"""Labels from an annotated reference, after scmap (Kiselev, Yiu and Hemberg 2018, Nature Methods 15:359)."""
+
+import numpy as np
+from scipy import sparse
+
+from explorer.core.errors import Refusal
+from explorer.core.grouping import UNASSIGNED, Grouping
+from explorer.core.preprocess.normalize import Expression
+
+GENES = 500  # from each side, so that a type which the reference lacks shows its own
+_FEWEST_GENES = 30
+_ALIKE, _NEARLY_EQUAL = 0.6, 0.95  # correlations: above the floor, and of the plain values
+
+
+def group_means(expression: Expression, groups: Grouping, genes: np.ndarray) -> np.ndarray:
+    cells = np.arange(expression.cells)
+    members = sparse.csc_matrix((1 / groups.sizes[groups.codes], (groups.codes, cells)), (len(groups), len(cells)))
+    blocks = zip(expression.chunks(), expression.each(lambda rows: rows.to_scipy(len(genes)), genes), strict=True)
+    return np.asarray(sum((members[:, span] @ block).toarray() for span, block in blocks))
+
+
+def transfer(
+    cells: Expression, genes: np.ndarray, neighbors: np.ndarray, patches: Grouping, profiles: np.ndarray,
+    labels: tuple[str, ...],
+) -> Grouping:  # fmt: skip
+    """Each cell gets the label whose profile it and its neighbours correlate with most.
+
+    One droplet is too noisy for a threshold, so that is applied to the mean of each small patch of like cells. Any
+    two types correlate through the genes that all cells have, so each side's floor of each gene is taken off.
+    """
+    if len(genes) < _FEWEST_GENES:
+        raise Refusal(f"The reference shares only {len(genes)} variable genes with these data. Are they named alike?")
+    means = group_means(cells, patches, genes)
+    floor, plain, raised = means.min(axis=0), _standard(profiles), _standard(profiles - profiles.min(axis=0))
+    axes = (plain + raised).T.astype(np.float32)
+    scores = np.vstack(list(cells.each(lambda rows: rows.to_scipy(len(genes)) @ axes, genes))) - floor @ raised.T
+    scores = scores + sum(scores[column] for column in neighbors.T) / np.sqrt(neighbors.shape[1])
+    alike = (_standard(means - floor) @ raised.T).max(axis=1) >= _ALIKE
+    alike |= (_standard(means) @ plain.T).max(axis=1) >= _NEARLY_EQUAL  # data of one type are all floor
+    codes = np.where(alike[patches.codes], scores.argmax(axis=1), len(labels))
+    return Grouping(codes, (*labels, UNASSIGNED)).take(np.arange(len(codes)))
+
+
+def _standard(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)

@@ -1,0 +1,1 @@
+"""What goes to the paper, and to the user's own tools."""

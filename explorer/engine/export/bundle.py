@@ -1,0 +1,105 @@
+"""The whole export, into one folder."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from explorer.core.colours import Coloured
+from explorer.core.errors import Refusal
+from explorer.core.grouping import UNNAMED
+from explorer.engine import project_file
+from explorer.engine.export import methods_text, pictures
+from explorer.engine.export.gathered import Gathered
+from explorer.engine.export.replay import script
+from explorer.engine.export.tables import tables
+from explorer.engine.reading import Inputs, absolute_paths
+from explorer.engine.report import Run
+from explorer.engine.shelf import copy_input, is_dropped
+from explorer.engine.work import ALL, Work
+from explorer.io.choices import Choices
+from explorer.io.dataset import Dataset
+from explorer.io.results import Result, all_or_none, csv_text, write_texts
+from explorer.resources import ASSETS
+
+PROJECT = f"project{project_file.SUFFIX}"
+
+
+def export(run: Run, inputs: Inputs, data: Dataset, work: Work, folder: Path, details: bool = False) -> Result:
+    """`run` holds the choices with which the `inputs` were read."""
+    given = absolute_paths([*(() if isinstance(inputs, Mapping) else inputs), *run.choices.annotations])
+
+    def check(places: list[Path]) -> None:
+        for place in filter(Path.exists, places):
+            if any(map(place.samefile, filter(Path.exists, given))):
+                raise Refusal(f"The export would replace {place}, which is an input. Choose another folder.")
+            if not (folder / "summary.json").exists():
+                raise Refusal(f"The export would replace {place}, which no export wrote. Choose another folder.")
+
+    with run, all_or_none(folder, check) as draft:
+        start, gathered = run.start, Gathered.of(run.start, data, work, details)
+        result, methods = gathered.result, methods_text.paragraphs(gathered)
+        run.conclude(gathered.whole, result.summary)
+        header = _with_inputs(draft, inputs, run.choices, data)
+        texts = {f"{stem}.csv": csv_text(table) for stem, table in tables(start, gathered).items()}
+        texts["methods.md"] = methods_text.as_markdown(methods, result.summary["settings"])
+        texts["replay.py"] = script(gathered, header, details)
+        texts["report.html"] = pictures.page(start, gathered, methods)
+        texts["joining.md"] = (ASSETS / "joining.md").read_text(encoding="utf-8")
+        write_texts(draft, texts)
+        (draft / "figure.pdf").write_bytes(pictures.figure(start, gathered, ALL, "pdf"))
+        _write_h5ad(_annotated(run, gathered, inputs), draft / "annotated.h5ad")
+        project_file.write(draft / PROJECT, header, gathered.work, data)
+        result.write(draft)
+    return result
+
+
+def _with_inputs(folder: Path, inputs: Inputs, choices: Choices, data: Dataset) -> project_file.Header:
+    """Inputs that have no lasting place go into the export, for the script to read."""
+
+    def lasting(path: Path) -> str:
+        if not is_dropped(path):
+            return str(path)
+        copy_input(path, folder / "input" / path.name)
+        return f"input/{path.name}"
+
+    if isinstance(inputs, Mapping):
+        (folder / "input").mkdir()
+        paths = tuple(f"input/{name.translate(_NOT_IN_FILE_NAMES)}.h5ad" for name in inputs)
+        for path, own in zip(paths, inputs.values(), strict=True):
+            _write_h5ad(own.copy(), folder / path)
+    else:
+        paths = tuple(map(lasting, absolute_paths(inputs)))
+    choices = replace(choices, annotations=tuple(map(lasting, absolute_paths(choices.annotations))))
+    return project_file.Header(data.name, data.fingerprint, paths, choices, {}, uuid4().hex)
+
+
+_NOT_IN_FILE_NAMES = str.maketrans(dict.fromkeys('/\\:*?"<>|', "_"))
+
+
+def _write_h5ad(made: Any, path: Path) -> None:
+    import anndata
+
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        made.write_h5ad(path)
+
+
+def _annotated(run: Run, gathered: Gathered, inputs: Inputs) -> Any:
+    import anndata
+
+    from explorer.io.annotated import annotated
+
+    original, found = None, gathered.found[ALL]
+    if len(inputs) == 1 and isinstance(inputs, Mapping):
+        (original,) = inputs.values()
+    elif len(inputs) == 1 and (path := absolute_paths(list(inputs))[0]).suffix.lower() == ".h5ad" and path.is_file():
+        original = anndata.read_h5ad(path)
+    names = Coloured.of("", gathered.work.names.take(found.kept.rows), found.clusters)
+    colours = {
+        column: {name: colour for name, colour in zip(own.groups.names, own.colours, strict=True) if name != UNNAMED}
+        for column, own in (("cluster", found.clusters), ("name", names))
+    }
+    cells = gathered.result.cells
+    cells = cells.drop(columns=[name for name in ("name", "subcluster", "note") if (cells[name] == "").all()])
+    return annotated(gathered.whole.data, run.start(gathered.whole.expression).result(), original, cells, colours)

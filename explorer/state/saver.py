@@ -1,0 +1,57 @@
+"""Writes a tab's work to its project file as it happens, off the screen's thread."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+from explorer.engine import shelf
+from explorer.engine.project_file import Header
+from explorer.engine.work import Work
+from explorer.io.dataset import Dataset
+
+SAVING, SAVED, FAILED, IN_A_COPY = "Saving…", "Saved", "Not saved", "Saved as a copy"
+
+writer = ThreadPoolExecutor(1, "saving")  # Python waits for it before it exits
+
+
+class Saver:
+    def __init__(self, path: Path, header: Header, data: Dataset, tell: Callable[[str, str], None]) -> None:
+        """`tell` gets the state and its reason, on any thread."""
+        self.path, self.header, self._data, self._tell = path, header, data, tell
+        self._lock = threading.Lock()
+        self._waiting: tuple[Header, Work] | None = None
+        self._on_disk, self._overrule = header.revision, False
+        self._copy: Path | None = None
+
+    def save(self, work: Work, edited: bool, overrule: bool = False) -> None:
+        """Results that arrive are no edit. To `overrule` is to set aside what another tab has saved."""
+        with self._lock:
+            self.header = replace(self.header, revision=uuid4().hex) if edited else self.header
+            self._waiting, self._overrule = (self.header, work), self._overrule or overrule
+            if edited:
+                self._tell(SAVING, "")
+        writer.submit(self._write)
+
+    def _write(self) -> None:
+        with self._lock:
+            waiting, overrule, self._waiting, self._overrule = self._waiting, self._overrule, None, False
+        if waiting is None:
+            return
+        header, work = waiting
+        is_news, state = header.revision != self._on_disk, (SAVED, str(self.path))
+        try:
+            try:
+                shelf.save(self.path, header, work, self._data, None if overrule else self._on_disk)
+                self._on_disk, self._copy = header.revision, None
+            except shelf.Conflict:
+                if is_news:
+                    self._copy = shelf.save_copy(self._copy, header, work, self._data)
+                    state = IN_A_COPY, str(self._copy)
+        except Exception as error:  # whatever it was, the user must hear of it
+            state = FAILED, getattr(error, "strerror", None) or repr(error)
+        with self._lock:
+            if header.revision and header.revision == self.header.revision:
+                self._tell(*state)

@@ -1,0 +1,1 @@
+"""Writing the results, and any plot, to a folder."""

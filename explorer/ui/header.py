@@ -1,0 +1,98 @@
+"""The bar at the top."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel_material_ui as mui
+import param
+from panel.custom import JSComponent
+
+from explorer.state.saver import FAILED, SAVED
+from explorer.state.session import Session
+from explorer.ui import widgets
+from explorer.ui.dispatch import soon
+from explorer.ui.parts import Text, asset, row
+
+_ON_HEADER = {"color": "#fff", "borderColor": "#fff8", "&.Mui-disabled": {"color": "#fff6"}}
+
+
+def header(session: Session, open_data: Callable[[], None], export: Callable[[], None], room: Any) -> Any:
+    return row(
+        *_Status(session).parts, *_Keeping(session).parts,
+        widgets.button("Open data", "Open your own files, or saved work.", open_data, sx=_ON_HEADER),
+        widgets.button("Export", "Write tables, figures, methods and a report.", export, sx=_ON_HEADER),
+        room, styles={"gap": "8px", "padding": "0 12px 0 16px"},
+    )  # fmt: skip
+
+
+class Keys(JSComponent):
+    unsaved = param.Boolean()
+
+    _esm = asset("keys.js")
+
+    def __init__(self, travel: Callable[[bool], None]) -> None:
+        super().__init__(margin=0, width=0, height=0)
+        self._travel = travel
+
+    def _handle_msg(self, back: bool) -> None:
+        soon(lambda: self._travel(back))
+
+
+class _Keeping:
+    """Undo, redo, and whether the work is saved."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._keys = session, Keys(session.travel)
+        self._undo, self._redo = (
+            widgets.button(label, tip, partial(session.travel, back), variant="text", sx=_ON_HEADER, disabled=True)
+            for label, tip, back in (
+                ("Undo", "Take back the last step (Ctrl-Z).", True),
+                ("Redo", "Do it again.", False),
+            )
+        )
+        self._mark = Text("saved", sizing_mode=None, min_width=52)
+        self.parts = self._keys, self._undo, self._redo, self._mark
+        session.watch_after_map(self._refresh, "work", "saving")
+
+    def _refresh(self) -> None:
+        (state, reason), history = self._session.saving, self._session.history
+        self._undo.disabled, self._redo.disabled = not history.past, not history.future
+        self._mark.param.update(text="✓ " * (state == SAVED) + state, tip=reason)
+        self._keys.unsaved = state == FAILED
+
+
+class _Status:
+    """The data's name, and the work in progress."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._name, self._stage = Text("status"), Text("status", sizing_mode=None, css_classes=["activity"])
+        self._bar = mui.LinearProgress(width=120, margin=0, color="warning", visible=False)
+        self._cancel = widgets.button(
+            "Cancel", "Stop computing and keep what is shown.", session.cancel, sx=_ON_HEADER, visible=False
+        )
+        self._resume = widgets.button(
+            "Resume", "Go on with what was cancelled.", session.resume, sx=_ON_HEADER, visible=False
+        )
+        self.parts = self._name, self._stage, self._bar, self._cancel, self._resume
+        session.watch(self._tell_activity, "activity", "stopped")
+        session.watch(self._tell_name, "data", "shown")
+
+    def _tell_name(self) -> None:
+        data, shown = self._session.data, self._session.shown
+        if data:
+            kept = f"{len(shown.kept.rows):,} of " if shown and len(shown.kept.rows) < len(data.cells) else ""
+            self._name.text = f"{data.name} · {kept}{len(data.cells):,} cells · {len(data.genes):,} genes"
+
+    def _tell_activity(self) -> None:
+        activity = self._session.activity
+        self._resume.visible = self._session.stopped and not activity
+        self._stage.text = f"{activity.stage.label}…" if activity else "Stopped" * self._session.stopped
+        self._cancel.visible = self._bar.visible = activity is not None
+        if activity:
+            known = activity.fraction is not None
+            self._bar.param.update(
+                variant="determinate" if known else "indeterminate",
+                value=round(100 * (activity.fraction or 0)),
+            )
