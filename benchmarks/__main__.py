@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, reading, robustness, splits, whole
+from benchmarks import browser, kernels, methods, reading, reference, robustness, splits, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -20,6 +20,8 @@ BENCHMARKS = {
     "robustness": robustness.robustness,
     "stability": robustness.stability,
     "splits": splits.splits,
+    "reference": reference.reference,
+    "zoom": browser.zoom,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,

@@ -37,7 +37,8 @@ class Setting:
 
     def phrase(self, value: Any) -> str:
         """The setting and a value, within a sentence."""
-        return f"{self.label[0].lower()}{self.label[1:]}: {self.said(value)}"
+        label = self.label if self.label[1].isupper() else self.label[0].lower() + self.label[1:]
+        return f"{label}: {self.said(value)}"
 
     def checked(self, value: Any) -> Any:
         """The value as its declared type, so that equal settings make equal cache keys."""

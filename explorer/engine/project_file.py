@@ -87,7 +87,7 @@ def read_work(path: Path, data: Dataset, choices: Choices) -> tuple[Header, Work
     def build(index: dict[str, Any], _: zipfile.ZipFile) -> tuple[Header, Work]:
         header, work = _header(index), _work(index["work"])
         if header.fingerprint != data.fingerprint:
-            raise Refusal("It is work on other data.")
+            raise Refusal("Its input has changed since it was saved. The dashboard can carry its names over.")
         read_alike = replace(header.choices, annotations=()) == replace(choices, annotations=())
         for name, stored in index["work"]["views"].items():
             view = work.go_to(name)

@@ -22,7 +22,7 @@ from explorer.io.dataset import Dataset, Focus
 
 ALL = "All cells"
 LONGEST_NAME, LONGEST_NOTE = 80, 2000
-_OF_ALL_VIEWS = {*CellFilter.settings(), *Doublets.settings()}
+OF_ALL_VIEWS = {*CellFilter.settings(), *Doublets.settings()}
 _FOUND_ANEW = {"resolution", "clusters", "voters", "reuse_pcs", "reuse_map", "reuse_labels"}  # in a zoom
 
 Options = dict[str, Any]
@@ -96,7 +96,7 @@ class Work:
     @property
     def options(self) -> Options:
         """The cell filter's are the same in all views."""
-        shared = {name: value for name, value in self.views[ALL].options.items() if name in _OF_ALL_VIEWS}
+        shared = {name: value for name, value in self.views[ALL].options.items() if name in OF_ALL_VIEWS}
         return self.view.options | shared
 
     @property
@@ -131,10 +131,10 @@ class Work:
     def using(self, options: Options) -> "Work":
         """These options, in place of all the present view's."""
         given = {name: value for name, value in options.items() if value is not None}
-        own = {name: value for name, value in given.items() if name not in _OF_ALL_VIEWS}
+        own = {name: value for name, value in given.items() if name not in OF_ALL_VIEWS}
         views = self.with_view(options=own).views
-        whole = {name: value for name, value in views[ALL].options.items() if name not in _OF_ALL_VIEWS}
-        whole |= {name: value for name, value in given.items() if name in _OF_ALL_VIEWS}
+        whole = {name: value for name, value in views[ALL].options.items() if name not in OF_ALL_VIEWS}
+        whole |= {name: value for name, value in given.items() if name in OF_ALL_VIEWS}
         return replace(self, views=views | {ALL: replace(views[ALL], options=whole)})
 
     def go_to(self, view: str) -> "Work":
@@ -186,8 +186,8 @@ class Work:
         reason = _unique(_tidy(reason, LONGEST_NAME) or "Dropped", self.drops)
         after = self._after(Act("drop", reason, self.at, cells), drops=self.drops | {reason: cells.rows})
         for name, view in self.views.items():
-            left = after.go_to(name).focus.rows
-            if view.found and left is not None and np.isin(view.found.kept.rows, left).sum() < MIN_CELLS:
+            left = np.asarray(after.go_to(name).focus.rows)
+            if (np.isin(left, view.found.kept.rows).sum() if view.found else len(left)) < MIN_CELLS:
                 way_out = " Remove that zoom first." * bool(view.parent)
                 raise Refusal(f"That would leave {name} with fewer than {MIN_CELLS} cells.{way_out}")
         return after
@@ -206,7 +206,7 @@ class Work:
             if view.parent == self.at and view.rows is not None and np.array_equal(view.rows, cells.rows):
                 return self.go_to(name)
         title = _unique(_tidy(title, LONGEST_NAME) or "Zoom", self.views)
-        options = {name: value for name, value in inherited.items() if name not in _FOUND_ANEW | _OF_ALL_VIEWS}
+        options = {name: value for name, value in inherited.items() if name not in _FOUND_ANEW | OF_ALL_VIEWS}
         views = self.views | {title: View(self.at, cells.rows, options)}
         return self._after(Act("zoom", title, self.at, cells), views=views, at=title)
 

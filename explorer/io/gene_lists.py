@@ -59,7 +59,7 @@ def _of_gmt(path: Path) -> list[tuple[str, str, bool]]:
 
 def _of_table(path: Path, data: Dataset, is_gene: Callable[[str], bool]) -> list[tuple[str, str, bool]]:
     """A column for each list; or a column of names beside columns of genes, one or several to a field."""
-    table = read_table(path, {spelling for gene in data.genes for spelling in (gene, gene.upper())})
+    table = read_table(path, {spelling for gene in data.genes for spelling in (gene, gene.upper(), gene.lower())})
     named = [column for form in _NAMES for column in table if re.search(form, column, re.IGNORECASE)]
     named = [column for column in named if not _GENES.match(column) or re.search("set", column, re.IGNORECASE)]
 

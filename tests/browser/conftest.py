@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import sync_playwright
 
+from explorer.core import memory
 from tests.support.command import COMMAND
 from tests.support.screen import Screen, chromium, launch, serving
 
@@ -14,6 +15,13 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
         yield launch(playwright)
+
+
+@pytest.fixture(autouse=True)
+def no_saved_work():
+    """The tests share their servers, and each would find the last one's work."""
+    for path in memory.work_folder().glob("*.microscope"):
+        path.unlink()
 
 
 @pytest.fixture

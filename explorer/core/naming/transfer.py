@@ -9,7 +9,8 @@ from explorer.core.preprocess.normalize import Expression
 
 GENES = 500  # from each side, so that a type which the reference lacks shows its own
 _FEWEST_GENES = 30
-_ALIKE, _NEARLY_EQUAL = 0.6, 0.95  # correlations: above the floor, and of the plain values
+_FAINT = 0.2  # a mean log value
+_ALIKE, _NEARLY_EQUAL = 0.42, 0.95  # correlations: above the floor, and of the plain values
 
 
 def group_means(expression: Expression, groups: Grouping, genes: np.ndarray) -> np.ndarray:
@@ -31,12 +32,15 @@ def transfer(
     if len(genes) < _FEWEST_GENES:
         raise Refusal(f"The reference shares only {len(genes)} variable genes with these data. Are they named alike?")
     means = group_means(cells, patches, genes)
-    floor, plain, raised = means.min(axis=0), _standard(profiles), _standard(profiles - profiles.min(axis=0))
+    floor, above = means.min(axis=0), profiles - profiles.min(axis=0)
+    # Weighted so, a weak gene such as CD8B counts as much as a strong one, which differs more between protocols.
+    weights = 1 / ((top := np.maximum(means.max(axis=0), profiles.max(axis=0))) + _FAINT)
+    plain, raised = (_standard(own * weights) * weights for own in (profiles, above))
     axes = (plain + raised).T.astype(np.float32)
     scores = np.vstack(list(cells.each(lambda rows: rows.to_scipy(len(genes)) @ axes, genes))) - floor @ raised.T
     scores = scores + sum(scores[column] for column in neighbors.T) / np.sqrt(neighbors.shape[1])
-    alike = (_standard(means - floor) @ raised.T).max(axis=1) >= _ALIKE
-    alike |= (_standard(means) @ plain.T).max(axis=1) >= _NEARLY_EQUAL  # data of one type are all floor
+    alike = (_standard((means - floor) / (top + 1)) @ _standard(above / (top + 1)).T).max(axis=1) >= _ALIKE
+    alike |= (_standard(means) @ _standard(profiles).T).max(axis=1) >= _NEARLY_EQUAL  # data of one type are all floor
     codes = np.where(alike[patches.codes], scores.argmax(axis=1), len(labels))
     return Grouping(codes, (*labels, UNASSIGNED)).take(np.arange(len(codes)))
 

@@ -18,6 +18,13 @@ _NORMALISED = {
     "median": "scaled to the median total and transformed as log(1 + x)",
     "seurat": "scaled to 10,000 in each cell and transformed as log(1 + x)",
 }
+_VARIATION = {
+    "trend": "by their variance above its trend on the mean; {citation}",
+    "cv2": "by their squared coefficient of variation, after Brennecke et al. 2013, Nature Methods 10:1093",
+    "gini": "by their Gini index above its trend",
+    "dispersion": "by normalised dispersion, as in scanpy",
+    "vst": "by standardised variance, as in Seurat",
+}
 _SCALED = {"none": "centred", "half": "centred and Pareto-scaled", "unit": "centred and scaled to unit variance"}
 
 
@@ -56,7 +63,7 @@ def as_markdown(texts: list[str], settings: dict[str, object]) -> str:
     def plain(text: str) -> str:
         return re.sub(r"([\\`*_\[\]<>&$~|#])", r"\\\1", " ".join(text.split()))
 
-    rows = "\n".join(f"| {name} | {plain(str(value))} |" for name, value in settings.items())
+    rows = "\n".join(f"| {name} | {plain(str(value))} |" for name, value in settings.items() if value not in (None, ()))
     return "\n\n".join(["# Methods", *map(plain, texts), "## Settings", f"| Option | Value |\n| --- | --- |\n{rows}\n"])
 
 
@@ -106,11 +113,11 @@ def _preparation(pipeline: Pipeline) -> list[str]:
         said.append(f"Cells were compared in the input's own {space}.")
     else:
         genes, pca = settings.genes, settings.pca
-        by = OPTIONS["variation"].said(genes.variation)
+        by = _VARIATION[genes.variation].format(citation=genes.citation)
         regressed = f" after regressing out {' and '.join(pca.regress)}" * bool(pca.regress)
         said.append(
             f"The {'' if genes.genes < len(pipeline.data.genes) else 'up to '}{genes.genes:,} most variable genes "
-            f"({by}{f'; {genes.citation}' * (genes.variation == 'trend')}) were {_SCALED[pca.scale]}, and "
+            f"({by}) were {_SCALED[pca.scale]}, and "
             f"reduced to {pca.pcs} principal components{regressed}."
         )
     if batch := settings.harmony.batch:
@@ -131,6 +138,7 @@ def _clustering(pipeline: Pipeline, found: Found) -> list[str]:
         cited = _cited(method, *_chosen(method, settings))
         said.append(f"Clustering with {method.label}{cited} gave {found.unmerged.count} clusters.")
         said += found.unmerged.notes
+        said += ["The resolution was the one that the program suggested from the data."] * pipeline.suggested
     if groups.count < found.unmerged.count:
         said.append(f"Some were then merged by choice, which left {groups.count}.")
     if stored := settings.reuse.reuse_map:

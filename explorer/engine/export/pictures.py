@@ -19,6 +19,7 @@ from explorer.resources import ASSETS
 
 _MOST_GENES, _MOST_CLUSTERS, _LISTED_GENES = 27, 60, 8
 _FULL_VERDICTS_UP_TO = 15_000  # cells
+_EVERYWHERE = 0.8  # of the other clusters' cells; such a gene makes a row of equal dots
 
 
 def figure(start: Start, gathered: Gathered, view: str, form: str) -> bytes:
@@ -31,7 +32,11 @@ def figure(start: Start, gathered: Gathered, view: str, form: str) -> bytes:
         return render(lambda page: draw_map(page.subplots(), picture, title, colours), 110, 110, form, colours)
     top, index = start(pipeline.top_markers(groups)).result(), start(pipeline.gene_index).result()
     usable = ~(data.mitochondrial | ribosomal(data.genes))
-    genes = best_of_each(top, usable | ~usable[top["gene"]].any(), min(groups.count, _MOST_CLUSTERS), _MOST_GENES)
+    usable[top["gene"][top["other_detected"] > _EVERYWHERE]] = False
+    shown = min(groups.count, _MOST_CLUSTERS)
+    genes = best_of_each(top, usable, shown, _MOST_GENES)
+    if len(genes) < shown:  # as in deep data, where most genes are seen in every cell
+        genes = best_of_each(top, np.ones_like(usable), shown, _MOST_GENES)
 
     def draw(page: Any) -> None:
         left, right = page.subfigures(1, 2, width_ratios=(1.15, 1))

@@ -12,7 +12,7 @@ from explorer.engine.pins import Pin
 from explorer.engine.project_file import Header
 from explorer.engine.settings import fitting
 from explorer.engine.stage import versions
-from explorer.engine.work import ALL, Options
+from explorer.engine.work import ALL, OF_ALL_VIEWS, Options
 from explorer.io.choices import Choices
 from explorer.resources import SAMPLE
 
@@ -36,6 +36,7 @@ def script(gathered: Gathered, header: Header, details: bool) -> str:
     work, data = gathered.work, gathered.whole.data
     constants: list[str] = []
     lines: list[str] = []
+    sources: dict[str, str] = {}
     at, options, pinned = ALL, dict[str, Options | None]({ALL: {}}), set[str]()
 
     def constant(rows: np.ndarray) -> str:
@@ -59,8 +60,8 @@ def script(gathered: Gathered, header: Header, details: bool) -> str:
                 if own.name in wanted.get("voters", ()) and own.name not in pinned:
                     pinned.add(own.name)
                     pin(own)
-            # The cell filter is shared, so what the other views were told may no longer hold.
-            options.clear()
+            if any(own and OF_ALL_VIEWS & own.keys() for own in (wanted, *options.values())):
+                options.clear()  # the cell filter is shared, so what other views were told may no longer hold
             options[view] = wanted
             lines.append(f"project.use({_keywords(wanted)})")
 
@@ -76,7 +77,11 @@ def script(gathered: Gathered, header: Header, details: bool) -> str:
         arrive(act.view, given if how else None)
         if cells:
             arguments.append(_keywords(how) if how else f"rows={constant(cells.rows)}")
-            arguments += [f"source={cells.how['source']!r}"] if "source" in cells.how else []
+            arguments += (
+                [f"source={sources.setdefault(cells.how['source'], f'SOURCE_{len(sources) + 1}')}"]
+                if "source" in cells.how
+                else []
+            )
         lines.append(f"project.{act.verb}({', '.join(arguments)})")
         if act.verb == "zoom":
             options[at := act.text or ""] = None
@@ -93,6 +98,7 @@ def script(gathered: Gathered, header: Header, details: bool) -> str:
     rows = ["# Cells that were picked one by one, as their places in the input, counted from 0.", *constants, ""]
     return "\n".join([
         _HEAD.format(versions=made_with), *(rows if constants else ()),
+        *(f"{name} = {source!r}" for source, name in sources.items()),
         f"project = explorer.Project({', '.join(opening)})", *lines,
         f"project.export(sys.argv[1]{', details=True' * details})", "",
     ])  # fmt: skip

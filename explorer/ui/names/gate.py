@@ -56,7 +56,13 @@ class Gate(Tab):
             if isinstance(value := widgets.as_number(limit.value), str) or not np.isfinite(value):
                 raise Refusal(f"A limit must be a number, not {limit.value!r}.")
             low, high = gate.get(name := data.genes[gene_number(data, gene.value)], (None, None))
-            gate[name] = (max(value, low or value), high) if side.value == "above" else (low, min(value, high or value))
+            gene.set(name)
+            above = side.value == "above"
+            gate[name] = (
+                (value if low is None else max(value, low), high)
+                if above
+                else (low, value if high is None else min(value, high))
+            )
         if not gate:
             raise Refusal("Type a gene, or two, to choose cells by.")
         return gate
