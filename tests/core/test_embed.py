@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,9 +44,19 @@ def blood():
 
 def test_umap_keeps_as_much_as_umap_learn(blood):
     points, labels = blood
-    ours, theirs = (kept_and_purity(points, laid_out(kind(), points).xy, labels) for kind in (Umap, UmapLearn))
-    assert ours[0] >= theirs[0] - 0.01
-    assert ours[1] >= theirs[1] - 0.01
+    kept, purity = kept_and_purity(points, laid_out(Umap(), points).xy, labels)
+    assert kept >= 0.257 - 0.01 and purity >= 0.959 - 0.01  # from umap-learn 0.6.1, which takes a minute to compile
+
+
+def test_umap_learn_lays_out_our_neighbours():
+    program = """if True:
+        from explorer.core.embed.umap import Neighbors, np, umap_learn
+        from sklearn.neighbors import NearestNeighbors
+        points = (np.random.default_rng(0).normal(size=(30, 5)) + 9 * (np.arange(30) % 2)[:, None]).astype("f4")
+        distances, indices = NearestNeighbors(n_neighbors=4).fit(points).kneighbors()
+        xy = umap_learn(points, Neighbors(indices.astype("i4"), distances.astype("f4")), 0.3, 0)
+        assert (NearestNeighbors(n_neighbors=4).fit(xy).kneighbors()[1].T % 2 == np.arange(30) % 2).all()"""
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True)
 
 
 def test_tsne_keeps_as_much_as_scikit_learn(blood):

@@ -18,6 +18,24 @@ expect.set_options(timeout=PATIENCE * 1000)
 MODEL = "(name) => window.Bokeh?.documents[0]?.get_model_by_name(name)"
 
 
+# News from the server can overwrite a box in the middle of typing.
+_LISTEN = """{
+    let last = 0
+    const Plain = WebSocket
+    window.WebSocket = class extends Plain {
+        constructor(...given) {
+            super(...given)
+            this.addEventListener("message", () => last = performance.now())
+        }
+    }
+    window.untilQuiet = async () => {
+        for (let turn = 0; turn < 8 && (turn == 0 || performance.now() - last < 200); turn++) {
+            await new Promise((resolve) => setTimeout(resolve, 100))
+        }
+    }
+}"""
+
+
 def chromium():
     return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
@@ -60,14 +78,15 @@ class Screen:
                 urlsplit(request.url).hostname in (None, "localhost", "127.0.0.1") or faults.append(request.url)
             ),
         )
+        page.add_init_script(_LISTEN)
         page.goto(url)
 
-    def until(self, check):
+    def until(self, check, failure=""):
         """Wait for a true answer, and return it."""
         deadline = time.monotonic() + PATIENCE
         while not (answer := check()):
-            assert time.monotonic() < deadline and not self.faults, self.faults
-            self.page.wait_for_timeout(30)
+            assert time.monotonic() < deadline and not self.faults, self.faults or failure
+            self.page.wait_for_timeout(70)
         return answer
 
     def data(self, source, column):
@@ -99,17 +118,20 @@ class Screen:
     def labels(self, name="map"):
         return self.data(f"{name} labels", "text")
 
+    def _showing(self, text):
+        return self.page.get_by_text(text).locator("visible=true").count()
+
+    # Playwright's own assertions come to look only once a second.
     def sees(self, text):
-        expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        self.until(lambda: self._showing(text), f"{text!r} is not on the screen")
 
     def misses(self, text):
-        expect(self.page.get_by_text(text).locator("visible=true")).to_have_count(0)
+        self.until(lambda: not self._showing(text), f"{text!r} is still on the screen")
 
     def settled(self, caption="Leiden"):
         """Wait for a finished map of the partition whose caption begins so."""
-        expect(
-            self.page.locator(".caption", has_text=re.compile(rf"^(B: )?{re.escape(caption)}(?!.*not finished)")).last
-        ).to_be_visible()
+        wanted = re.compile(rf"^(B: )?{re.escape(caption)}(?!.*not finished)")
+        self.until(self.page.locator(".caption", has_text=wanted).count, f"No caption begins with {caption!r}")
         self.until(self.pixels)
         return self
 
@@ -131,6 +153,8 @@ class Screen:
 
     def type(self, label, text):
         box = self.page.get_by_label(label, exact=True)
+        box.wait_for()
+        self.page.evaluate("untilQuiet()")
         box.fill(str(text))
         box.press("Enter")
 
