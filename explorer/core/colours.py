@@ -91,6 +91,10 @@ class Measure:
             high = max(-low, high)
         return cls(title, values, {"expression": 0, "diverging": -high}.get(scale, low), high, scale)
 
+    @property
+    def legend(self) -> str:
+        return f"{self.title}, log expression" if self.scale == "expression" else self.title
+
 
 Painting = Coloured | Measure
 

@@ -66,7 +66,7 @@ def draw_map(axes: Any, picture: MapPicture, title: str, theme: Theme) -> None:
     axes.set_title(title, loc="left", wrap=True)
     axes.set_axis_off()
     if isinstance(painting, Measure):
-        add_scale(axes, painting.title, painting.low, painting.high, theme.scales[painting.scale])
+        add_scale(axes, painting.legend, painting.low, painting.high, theme.scales[painting.scale])
     elif painting.called and any(painting.called) and len(painting.groups) <= len(PALETTE) // 2:
         add_key(axes, {colour: painting.label(group) for group, colour in enumerate(painting.colours)})
 

@@ -269,10 +269,8 @@ class MapPanel:
             self._a.draw(picks, session.pinned, session.pinned, lit, colours)
             self._a.caption.text = f"A: {session.pinned.title}"
         if isinstance(paint, Measure):
-            expression = paint.scale == "expression"
-            title = f"{paint.title}, log expression" if expression else paint.title
-            grey = (colours.grey, "not detected") if expression else None
-            self._legend.show_scale(title, paint.low, paint.high, colours.scales[paint.scale], grey)
+            grey = (colours.grey, "not detected") if paint.scale == "expression" else None
+            self._legend.show_scale(paint.legend, paint.low, paint.high, colours.scales[paint.scale], grey)
         elif self._painting:
             self._legend.show_groups(paint)
         else:
