@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import xxhash
@@ -55,8 +56,8 @@ class Grouping:
 
     def take(self, rows: np.ndarray) -> "Grouping":
         """The grouping of some cells, without the groups that this leaves empty."""
-        used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Grouping(codes.astype(np.int32), tuple(self.names[i] for i in used))
+        used = np.bincount(codes := self.codes[rows], minlength=len(self)) > 0
+        return Grouping((used.cumsum() - 1).astype(np.int32)[codes], tuple(compress(self.names, used)))
 
     def spread(self, rows: np.ndarray, cells: int) -> "Grouping":
         """The reverse of `take`: among so many cells, all but the `rows` are unassigned."""

@@ -11,10 +11,12 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import xxhash
+from cachetools import LRUCache, cached
 
 from explorer.core.colours import Coloured
 from explorer.core.embed.layout import Positions
@@ -66,7 +68,7 @@ def write(path: Path, header: Header, work: Work, data: Dataset) -> None:
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
                 archive.writestr(_INDEX, json.dumps(index, default=encode), zipfile.ZIP_DEFLATED, 1)
-                archive.writestr(_CELLS, json.dumps(_cell_keys(data)), zipfile.ZIP_DEFLATED, 1)
+                archive.writestr(_CELLS, _cells_text(data), zipfile.ZIP_DEFLATED, 1)
                 for number, array in enumerate(arrays):
                     with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)
@@ -110,6 +112,14 @@ def names_by_cell(path: Path, data: Dataset) -> Grouping:
         return Grouping(np.array([codes.get(key, 0) for key in _cell_keys(data)], np.int32), names.names)
 
     return _read(path, build)
+
+
+@cached(
+    LRUCache(2), key=lambda data: (data.fingerprint, data.sample and repr(data.categories[data.sample])), lock=Lock()
+)
+def _cells_text(data: Dataset) -> bytes:
+    """Made anew for each save, it would hold up the screen."""
+    return json.dumps(_cell_keys(data)).encode()
 
 
 def _cell_keys(data: Dataset) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+from explorer.core.parallel import yield_to_the_screen
 from explorer.engine import shelf
 from explorer.engine.project_file import Header
 from explorer.engine.work import Work
@@ -14,7 +15,7 @@ from explorer.io.dataset import Dataset
 
 SAVING, SAVED, FAILED, IN_A_COPY = "Saving…", "Saved", "Not saved", "Saved as a copy"
 
-writer = ThreadPoolExecutor(1, "saving")  # Python waits for it before it exits
+writer = ThreadPoolExecutor(1, "saving", yield_to_the_screen)  # Python waits for it before it exits
 
 
 class Saver:

@@ -15,7 +15,7 @@ from explorer.core import progress
 from explorer.core.embed.geometry import fit_square, inside, label_places
 from explorer.core.embed.repulsion import BoxTree
 from explorer.core.embed.tsne import Tsne, affinities, gradient
-from explorer.core.embed.umap import Umap, UmapLearn
+from explorer.core.embed.umap import Umap
 from explorer.core.graph.neighbors import find_neighbors
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine

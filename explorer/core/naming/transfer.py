@@ -10,7 +10,7 @@ from explorer.core.preprocess.normalize import Expression
 GENES = 500  # from each side, so that a type which the reference lacks shows its own
 _FEWEST_GENES = 30
 _FAINT = 0.2  # a mean log value
-_ALIKE, _NEARLY_EQUAL = 0.42, 0.95  # correlations: above the floor, and of the plain values
+_ALIKE, _NEARLY_EQUAL = 0.4, 0.95  # correlations: above the floor, and of the plain values
 
 
 def group_means(expression: Expression, groups: Grouping, genes: np.ndarray) -> np.ndarray:
@@ -39,10 +39,15 @@ def transfer(
     axes = (plain + raised).T.astype(np.float32)
     scores = np.vstack(list(cells.each(lambda rows: rows.to_scipy(len(genes)) @ axes, genes))) - floor @ raised.T
     scores = scores + sum(scores[column] for column in neighbors.T) / np.sqrt(neighbors.shape[1])
-    alike = (_standard((means - floor) / (top + 1)) @ _standard(above / (top + 1)).T).max(axis=1) >= _ALIKE
+    alike = (_own_part(means, top) @ _own_part(profiles, top).T).max(axis=1) >= _ALIKE
     alike |= (_standard(means) @ _standard(profiles).T).max(axis=1) >= _NEARLY_EQUAL  # data of one type are all floor
     codes = np.where(alike[patches.codes], scores.argmax(axis=1), len(labels))
     return Grouping(codes, (*labels, UNASSIGNED)).take(np.arange(len(codes)))
+
+
+def _own_part(groups: np.ndarray, top: np.ndarray) -> np.ndarray:
+    """What each group has beyond most others. The lowest would be a patch of broken cells."""
+    return _standard(np.maximum(groups - np.quantile(groups, 0.25, axis=0, method="lower"), 0) / (top + 1))
 
 
 def _standard(rows: np.ndarray) -> np.ndarray:
