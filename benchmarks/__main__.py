@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, reading, reference, robustness, splits, whole
+from benchmarks import browser, kernels, methods, pipelines, reading, reference, robustness, splits, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "umap": kernels.umap,
     "tsne": kernels.tsne,
     "methods": methods.methods,
+    "pipelines": pipelines.pipelines,
     "sweep": methods.sweep,
     "recipes": methods.recipes,
     "robustness": robustness.robustness,

@@ -13,8 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import explorer
 from benchmarks.inputs import SIZES, engine, pipeline, real, simulated, timed
-from explorer.core.cluster import METHODS
 from explorer.core.cluster.leiden import Leiden
+from explorer.core.cluster.registry import METHODS, PUBLISHED
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
 from explorer.engine.pipeline import Pipeline
@@ -68,7 +68,7 @@ def methods() -> Iterator[str]:
         "ARI there",
     ]
     lines = [heads, ["---"] * len(heads)]
-    for name in METHODS:
+    for name in (name for name, method in METHODS.items() if method not in PUBLISHED):
         found = [accuracy(path, method=name) for path in real(*PANEL)]
         (small, _), (large, memory) = (cost(simulated(cells), name) for cells in SIZES)
         times = f"{small:.1f} s", f"{large:.1f} s, {memory:.1f} GB", f"{accuracy(simulated(SIZES[1]), method=name):.2f}"
@@ -77,9 +77,14 @@ def methods() -> Iterator[str]:
     best = [max(accuracy(path, resolution=stop) for stop in Leiden().stops) for path in real(*PANEL)]
     lines.append(["`leiden`, best stop", f"**{np.mean(best):.2f}**", *(f"{ari:.2f}" for ari in best), "", "", ""])
     yield " ".join(lines[-1])
-    before, _, rest = TABLE.read_text("utf-8").partition("| Method |")
+    rewrite(TABLE, "| Method |", lines)
+
+
+def rewrite(page: Path, begin: str, lines: list[list[str]]) -> None:
+    """The table that begins so."""
+    before, _, rest = page.read_text("utf-8").partition(begin)
     table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    TABLE.write_text(f"{before}{table}\n\n{rest.partition(chr(10) * 2)[2]}", "utf-8")
+    page.write_text(f"{before}{table}\n\n{rest.partition(chr(10) * 2)[2]}".rstrip() + "\n", "utf-8")
 
 
 def sweep() -> Iterator[str]:

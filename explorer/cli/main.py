@@ -9,7 +9,7 @@ import click
 from explorer import api
 from explorer.cli.options import analysis_options, given
 from explorer.cli.progress import progress_bars
-from explorer.core.cluster import METHODS
+from explorer.core.cluster.registry import METHODS
 from explorer.core.errors import Refusal
 from explorer.core.validate.robustness import MEASURES
 from explorer.engine.presets import PRESETS
@@ -178,7 +178,7 @@ def validate(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -
 def methods() -> None:
     """List the clustering methods."""
     for name, method in METHODS.items():
-        click.echo(f"{name:<21} {method.family:<16} {method.about} ({method.citation})")
+        click.echo(f"{name:<21} {method.family:<20} {method.about} ({method.citation})")
 
 
 @main.command()

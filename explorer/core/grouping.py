@@ -8,6 +8,8 @@ from itertools import compress
 import numpy as np
 import xxhash
 
+from explorer.core.findings import Findings
+
 UNASSIGNED = "unassigned"  # if there is such a group, it is the last, and no cluster
 UNNAMED = "(unnamed)"  # among the names that the user gives; always the first
 
@@ -17,6 +19,7 @@ class Grouping:
     codes: np.ndarray  # int32, one per cell: an index into `names`
     names: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    findings: Findings | None = None
 
     def __post_init__(self) -> None:
         self.codes.setflags(write=False)
@@ -29,6 +32,9 @@ class Grouping:
         return cls(
             place[codes], (*map(str, range(1, 1 + (found >= 0).sum())), *[UNASSIGNED] * int(found[0] < 0)), notes
         )
+
+    def with_findings(self, findings: Findings | None) -> "Grouping":
+        return replace(self, findings=findings)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -79,7 +85,7 @@ class Grouping:
         joined = np.where(np.isin(self.codes, groups), min(groups), self.codes)
         notes = tuple(dict.fromkeys([*self.notes, "Some clusters were merged after the clustering."]))
         if self.is_numbered:
-            return Grouping.by_size(np.where(joined < self.count, joined, -1), notes)
+            return Grouping.by_size(np.where(joined < self.count, joined, -1), notes).with_findings(self.findings)
         names = list(self.names)
         names[min(groups)] = " + ".join(self.names[group] for group in sorted(groups))
         return replace(Grouping(joined, tuple(names)).take(np.arange(len(joined))), notes=notes)

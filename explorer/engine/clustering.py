@@ -10,6 +10,7 @@ from explorer.core.cluster.consensus import STANDARD_VOTERS
 from explorer.core.cluster.leiden import Leiden
 from explorer.core.cluster.method import Method
 from explorer.core.cluster.representatives import Representatives
+from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.survey import Survey
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.distances import OF_GENES, pairwise
@@ -129,8 +130,11 @@ class Clustering(Preparation):
         return self.graph if method.input == "graph" else self._with_default_graph.graph
 
     def _notes(self, method: Method, given: Any) -> tuple[str, ...]:
-        if getattr(method, "distance", "") in OF_GENES and (self.settings.harmony.batch or self.settings.pca.regress):
-            return ("This distance compares genes, so batch correction and regression do not reach it.",)
+        if self.settings.harmony.batch or self.settings.pca.regress:
+            if getattr(method, "distance", "") in OF_GENES:
+                return ("This distance compares genes, so batch correction and regression do not reach it.",)
+            if method.input == "cells":
+                return ("This method reads the genes' own values, which batch correction and regression do not reach.",)
         return given.notes if isinstance(given, Graph) else ()
 
     def input_of(self, method: Method) -> tuple[Stage[Representatives], Stage[Any]]:
@@ -154,6 +158,16 @@ class Clustering(Preparation):
                 Stage("Choosing genes", _dense, (some, self.expression, self.genes)) if distance in OF_GENES else points
             )
             return some, Stage("Measuring distances", lambda given: pairwise(given, distance), (rows,), distance)
+        if method.input == "cells":
+            samples = self.samples
+
+            def see(own: Representatives, values: Expression, genes: np.ndarray, pcs: np.ndarray) -> Seen:
+                values = values.take(own.cells)
+                return Seen(values, genes, pcs, samples and samples.take(values.rows))
+
+            return some, Stage(
+                "Choosing cells", see, (some, self.expression, self.genes, points), samples, transient=True
+            )
         return some, points if method.input == "pcs" else self._votes(some, getattr(method, "voters", ()))
 
     def _votes(self, some: Stage[Representatives], names: tuple[str, ...]) -> Stage[np.ndarray]:
@@ -170,9 +184,10 @@ class Clustering(Preparation):
 
 
 def _dense(some: Representatives, expression: Expression, genes: np.ndarray) -> np.ndarray:
-    return expression.take(some.cells).read(slice(None), genes).to_scipy(len(genes)).toarray()
+    return expression.take(some.cells).dense(genes)
 
 
 def _all_alike(given: Any) -> bool:
     """Libraries fail in many ways on cells that do not differ."""
+    given = given.pcs if isinstance(given, Seen) else given
     return isinstance(given, np.ndarray) and bool(np.all(given[1] == given[0]) and np.all(given == given[0]))

@@ -14,7 +14,7 @@ from explorer.core.naming.gate import Range, gated
 from explorer.core.naming.gene_lists import GeneList
 from explorer.core.naming.set_scores import overdispersion, set_scores
 from explorer.core.naming.suggest import Suggestion, suggest
-from explorer.core.naming.transfer import GENES, group_means, transfer
+from explorer.core.naming.transfer import GENES, transfer
 from explorer.core.preprocess.normalize import Expression
 from explorer.core.preprocess.variable_genes import GeneScores
 from explorer.engine.pipeline import Pipeline
@@ -66,7 +66,7 @@ def transferring(own: Pipeline, reference: Dataset, column: str) -> Stage[Groupi
         real = [name.lower() not in (UNASSIGNED, "(missing)", "unknown") for name in groups.names]
         if not any(real):
             raise Refusal(f"The reference's {column} holds no labels.")
-        profiles, names = group_means(known, groups, there[used])[real], tuple(np.array(groups.names, object)[real])
+        profiles, names = known.group_means(groups, there[used])[real], tuple(np.array(groups.names, object)[real])
         return transfer(cells, here[used], near.indices[:, :_NEIGHBORS], patches, profiles, names)
 
     ours = own.expression, own.gene_scores, own.neighbors(_NEIGHBORS), own.clusters_by(_PATCHES)

@@ -14,6 +14,7 @@ from explorer.core.graph.snn import NeighborGraph
 from explorer.core.grouping import Grouping
 from explorer.core.markers.gene_index import GeneIndex, index_genes
 from explorer.core.preprocess import qc
+from explorer.core.preprocess.cca import align
 from explorer.core.preprocess.cell_cycle import CellCycle, cell_cycle, phase_genes
 from explorer.core.preprocess.doublets import DoubletScores, doublet_scores
 from explorer.core.preprocess.elbow import Elbow, elbow
@@ -194,7 +195,13 @@ class Preparation:
             found = pca.run(expression, genes, seed, *covariates)
             return replace(found, notes=expression.notes + found.notes)
 
-        return Stage(pca.label, reduce, (self.expression, self.genes, *self._covariates), (pca, seed), True)
+        pcs = Stage(pca.label, reduce, (self.expression, self.genes, *self._covariates), (pca, seed), True)
+        if (step := self.settings.reduction).reduction == "pca":
+            return pcs
+        parents = self.expression, self.genes, pcs
+        return Stage(
+            step.label, lambda values, genes, own: step.run(values, genes, own, seed), parents, (step, seed), True
+        )
 
     @cached_property
     def components(self) -> Stage[Components]:
@@ -205,9 +212,10 @@ class Preparation:
         def correct(pcs: Components, kept: qc.KeptCells) -> Components:
             if len(own := batches.take(kept.rows)) == 1 < len(batches):
                 return replace(pcs, notes=(*pcs.notes, f"These cells are of one {step.batch}: nothing was corrected."))
-            return step.run(pcs, own, seed)
+            return align(pcs, own, str(step.batch)) if way == "cca" else step.run(pcs, own, seed)
 
-        return Stage(step.label, correct, (self.uncorrected, self.kept), (step, batches, seed), True)
+        way = self.settings.correction.correction
+        return Stage(step.label, correct, (self.uncorrected, self.kept), (step, way, batches, seed), True)
 
     @cached_property
     def elbow(self) -> Stage[Elbow]:

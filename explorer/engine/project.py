@@ -21,9 +21,10 @@ from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import Inputs, reading
 from explorer.engine.report import Run, resolved
-from explorer.engine.settings import split_options
+from explorer.engine.settings import overlaid, split_options
 from explorer.engine.stage import Stage
 from explorer.engine.work import Cells, Work
+from explorer.io.choices import Choices
 from explorer.io.results import Result
 
 T = TypeVar("T")
@@ -37,14 +38,17 @@ class Project:
     ) -> None:
         self._engine, self._on_progress = engine, on_progress
         self._choices, options = split_options(options)
-        if path := shelf.project_among(inputs):
+        self._path = path = shelf.project_among(inputs)
+        if path:
+            if self._choices != Choices():
+                raise Refusal("A project file says how its input is read, so the options for reading cannot be given.")
             header = shelf.located(path)
             inputs, self._choices = header.inputs, header.choices
         self._inputs, self._data = inputs, self._get(reading(inputs, self._choices))
         self._work = Work.begin(len(self._data.cells), {})
         if path:
             self._work = project_file.read_work(path, self._data, self._choices)[1].go_to(self._work.at)
-        self.use(**self._work.options | options)
+        self.use(**overlaid(self._work.options, options) if path else options)
 
     def use(self, **options: Any) -> None:
         """`run`'s options, in place of all that the present view had."""
@@ -102,7 +106,7 @@ class Project:
         return gathered.result
 
     def export(self, folder: str | Path, details: bool = False) -> Result:
-        return export(self._run(), self._inputs, self._data, self._work, Path(folder).expanduser(), details)
+        return export(self._run(), self._inputs, self._data, self._work, Path(folder).expanduser(), details, self._path)
 
     def _run(self) -> Run:
         return Run(self._engine, asdict(self._choices), self._on_progress)
@@ -128,15 +132,21 @@ class Project:
             )
         own = self._pipeline
         if gate is not None:
-            mask, how["gate"] = self._get(gating(own, gate)), dict(gate)
+            how["gate"] = {str(gene): tuple(map(_limit, limits)) for gene, limits in gate.items()}
+            mask = self._get(gating(own, how["gate"]))
         else:
             groups, how["clusters"] = self._get(own.clusters), list(map(_plain, clusters or ()))
             mask = np.isin(groups.codes, _places(groups, how["clusters"]))
         return Cells(self._get(own.kept).rows[mask], how, own.settings.terse(own.data))
 
 
+def _limit(given: float | None) -> float | None:
+    """As a script can spell it."""
+    return None if given is None else float(np.clip(given, -1e30, 1e30))
+
+
 def _plain(cluster: int | str) -> int | str:
-    return cluster if isinstance(cluster, str) else int(cluster)
+    return str(cluster) if isinstance(cluster, str) else int(cluster)
 
 
 def _places(groups: Grouping, clusters: Sequence[int | str]) -> list[int]:

@@ -21,6 +21,7 @@ from cachetools import LRUCache, cached
 from explorer.core.colours import Coloured
 from explorer.core.embed.layout import Positions
 from explorer.core.errors import Refusal
+from explorer.core.findings import Findings, Genes, Heatmap
 from explorer.core.grouping import Grouping
 from explorer.core.naming.gene_lists import GeneList
 from explorer.core.preprocess.qc import KeptCells
@@ -172,6 +173,7 @@ def _of_view(work: Work) -> dict[str, Any]:
         "maker": "" if from_file else _maker(),
         "kept": [found.kept.rows, found.kept.notes, found.kept.limits],
         "unmerged": _of_grouping(found.unmerged),
+        "findings": found.unmerged.findings and asdict(found.unmerged.findings),
         "clusters": _of_coloured(found.clusters),
         "xy": found.xy,
     }
@@ -212,7 +214,7 @@ def _work(stored: dict[str, Any]) -> Work:
         },
         tuple(Act(verb, text, view, cells and Cells(*cells)) for verb, text, view, cells in stored["acts"]),
     )  # fmt: skip
-    for name, own in stored["views"].items():
+    for name, own in reversed(stored["views"].items()):  # the whole comes last, and has the say on the cell filter
         work = work.go_to(name).using(own["options"])
     return work.go_to(stored["at"])
 
@@ -228,15 +230,26 @@ def _coloured(stored: list[Any]) -> Coloured:
 def _with_results(work: Work, data: Dataset, stored: dict[str, Any]) -> Work:
     rows, notes, limits = stored["kept"]
     kept, unmerged, xy = KeptCells(rows, tuple(notes), limits), _grouping(stored["unmerged"]), stored["xy"]
+    if own_findings := stored["findings"]:
+        heatmap, lists = own_findings["heatmap"], tuple(Genes(**own) for own in own_findings["lists"])
+        findings = Findings(**own_findings | {"heatmap": heatmap and Heatmap(**heatmap), "lists": lists})
+        unmerged = unmerged.with_findings(findings)
     # The same code keeps the same cells, and then all that is cached below them still serves.
     if stored["maker"] != _maker():
         own = Stage(_SAVED_CELLS, lambda: kept, (), (data.digest, digest(rows), notes))
         work = work.with_view(saved={work.pipeline(data).kept.key: own})
     pipeline = work.pipeline(data)
-    saved: dict[str, Stage[Any]] = {
-        pipeline.unmerged.key: Stage("Reading the clusters", lambda: unmerged, (), unmerged)
-    }
+
+    def standing_in(value: Any, content: object) -> Stage[Any]:
+        def check(now: KeptCells) -> Any:
+            if not np.array_equal(now.rows, rows):
+                raise Refusal("The saved results are of other cells than are kept now. Change a setting to go on.")
+            return value
+
+        return Stage("Reading the saved results", check, (pipeline.kept,), (content, digest(rows)))
+
+    saved = {pipeline.unmerged.key: standing_in(unmerged, unmerged)}
     if xy is not None:
-        saved[pipeline.positions.key] = Stage("Reading the map", lambda: Positions(xy), (), digest(xy))
+        saved[pipeline.positions.key] = standing_in(Positions(xy), digest(xy))
     found = Found(work.asked, work.options, kept, unmerged, _coloured(stored["clusters"]), xy)
     return work.with_view(saved=work.view.saved | saved, found=found)

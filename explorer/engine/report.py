@@ -12,6 +12,7 @@ import pandas as pd
 
 from explorer.core.embed.umap import Umap
 from explorer.core.errors import Refusal
+from explorer.core.findings import Findings
 from explorer.core.grouping import Grouping
 from explorer.core.markers.scores import COLUMNS
 from explorer.core.parallel import THREADS
@@ -173,6 +174,11 @@ def gather(start: Start, pipeline: Pipeline) -> Result:
     cells.insert(4, "silhouette", widths)
     if samples := pipeline.annotation(data.sample) or pipeline.samples:
         cells.insert(5, "sample", samples.labels[kept.rows])
+    findings = clusters.findings or Findings()
+    for name, values in findings.measures.items():
+        cells[name.lower().replace(" ", "_")] = values
+    if findings.marked is not None:
+        cells["rare"] = findings.marked
     total = float(quality.total.sum())
     summary = {
         "cells": len(data.cells),
@@ -184,6 +190,12 @@ def gather(start: Start, pipeline: Pipeline) -> Result:
         "clusters": clusters.count,
         "notes": notes,
     }
+    if findings.lists:
+        summary["gene_lists"] = [
+            {"title": own.title, "cluster": clusters.names[clusters.codes[own.cell]] if own.cell >= 0 else None}
+            | {"genes": data.genes[own.genes].tolist()}
+            for own in findings.lists
+        ]
     return Result(cells, markers, summary)
 
 

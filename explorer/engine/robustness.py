@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from explorer.core.cluster import METHODS
 from explorer.core.cluster.leiden import Leiden
 from explorer.core.cluster.method import Method
+from explorer.core.cluster.registry import METHODS
 from explorer.core.cluster.resolution import ResolutionMethod
 from explorer.core.cluster.survey import Survey
 from explorer.core.errors import Refusal

@@ -4,20 +4,22 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from explorer.core.cluster import METHODS
 from explorer.core.cluster.method import Method
+from explorer.core.cluster.registry import METHODS
 from explorer.core.declare import Setting, Step
 from explorer.core.embed import LAYOUTS
 from explorer.core.embed.layout import Layout
 from explorer.core.errors import Refusal
 from explorer.core.graph.snn import NeighborGraph
 from explorer.core.markers.scores import MarkerScoring
+from explorer.core.preprocess.cca import Correction
 from explorer.core.preprocess.cell_cycle import can_score, phase_genes
 from explorer.core.preprocess.doublets import Doublets
 from explorer.core.preprocess.harmony import Harmony
 from explorer.core.preprocess.normalize import Normalization
 from explorer.core.preprocess.pca import Pca
 from explorer.core.preprocess.qc import CellFilter
+from explorer.core.preprocess.reduction import Reduction
 from explorer.core.preprocess.reuse import Reuse
 from explorer.core.preprocess.variable_genes import VariableGenes
 from explorer.engine.presets import PRESETS
@@ -26,8 +28,15 @@ from explorer.io.dataset import Dataset
 
 S = TypeVar("S", bound=Step)
 
-PREPARATION = CellFilter, Doublets, Normalization, VariableGenes, Pca, Harmony, Reuse
+PREPARATION = CellFilter, Doublets, Normalization, VariableGenes, Pca, Reduction, Harmony, Correction, Reuse
 NONE = ""  # for an annotation: none, where the default would be one
+_GIVES_UP = (
+    ({"method", "resolution", "clusters", "neighbors"}, "reuse_labels"),
+    ({"layout"}, "reuse_map"),
+    ({"batch"}, "block"),
+    ({"method", "resolution"}, "clusters"),
+)
+
 _SEED = Setting(
     int, 0, "Random seed", "Another seed shows how much of the result is down to chance.",
     bounds=(0, 2**31 - 1), slider=(0, 20),
@@ -93,7 +102,7 @@ def _suited_to(data: Dataset, batch: str | None) -> dict[str, Any]:
         "neighbors": usual_neighbors(data),
         "pcs": min(OPTIONS["pcs"].default, max(2, min(data.size, len(data.genes)) // 4)),
         "qc": not data.finished,
-        "sample": data.sample or batch,
+        "sample": data.sample or (batch if data.focus.batch_of_all is None else data.focus.batch_of_all),
         "block": batch,
     }
 
@@ -102,6 +111,13 @@ def fits(data: Dataset, name: str, value: Any) -> bool:
     """Whether the data have what an option names."""
     among, wanted = OPTIONS[name].among, value if isinstance(value, list | tuple) else [value]
     return not (among and value) or set(wanted) <= set(offered(data, among))
+
+
+def overlaid(options: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Options with some changed. Those that would overrule a change, or that follow it, are given up."""
+    if preset := changes.get("preset"):
+        changes = PRESETS[OPTIONS["preset"].checked(preset)][1] | changes | {"preset": None}
+    return options | {second: None for first, second in _GIVES_UP if first & changes.keys()} | changes
 
 
 def fitting(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
@@ -116,7 +132,9 @@ class Settings:
     normalization: Normalization
     genes: VariableGenes
     pca: Pca
+    reduction: Reduction
     harmony: Harmony
+    correction: Correction
     reuse: Reuse
     graph: NeighborGraph
     method: Method
@@ -148,17 +166,20 @@ class Settings:
             return step(**{name: given[name] for name in step.settings() if name in given})
 
         return cls(
-            build(CellFilter), build(Doublets), build(Normalization), build(VariableGenes), build(Pca), build(Harmony),
-            build(Reuse), build(NeighborGraph), build(METHODS[method]), build(LAYOUTS[layout]), build(MarkerScoring),
-            seed,
+            build(CellFilter), build(Doublets), build(Normalization), build(VariableGenes), build(Pca),
+            build(Reduction), build(Harmony), build(Correction), build(Reuse), build(NeighborGraph),
+            build(METHODS[method]), build(LAYOUTS[layout]), build(MarkerScoring), seed,
         )  # fmt: skip
 
     def options(self) -> dict[str, Any]:
         """The options that have an effect, with their values."""
         options: dict[str, Any] = {"seed": self.seed}
         steps: list[Step] = [self.filter, self.doublets, self.normalization, self.harmony, self.reuse, self.markers]
+        steps += [self.correction] if self.harmony.batch else []
         if not self.reuse.reuse_pcs:
-            steps += [self.genes, self.pca]
+            steps += [self.genes, self.pca, self.reduction]
+        elif self.method.input == "cells":
+            steps.append(self.genes)
         if not self.reuse.reuse_labels:
             options["method"] = self.method.name
             steps += [self.method, self.graph] if self.method.input == "graph" else [self.method]
@@ -169,7 +190,8 @@ class Settings:
             options |= dataclasses.asdict(step)
         idle = {
             "resolution": options.get("clusters") is not None,
-            "theta": not self.harmony.batch,
+            "theta": options.get("correction") != "harmony",
+            "topics": options.get("reduction") != "topics" and "topics" not in self.method.settings(),
             "mads": not self.filter.qc,
             "mito_mads": not self.filter.qc,
         }

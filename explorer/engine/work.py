@@ -112,7 +112,8 @@ class Work:
         left = np.setdiff1d(rows, np.concatenate([np.empty(0, int), *self.drops.values()]))
         notes = [f"This is a zoom into {len(rows):,} cells."] * (view.rows is not None)
         notes += [f"{len(rows) - len(left):,} cells were dropped by choice."] * (len(left) < len(rows))
-        return Focus(left, " ".join(notes), view.merges, view.saved)
+        batch = self.views[ALL].options.get("batch", "") if view.parent else None
+        return Focus(left, " ".join(notes), view.merges, view.saved, batch)
 
     @property
     def asked(self) -> tuple[Options, str]:

@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from explorer.core.grouping import Grouping
+from explorer.core.embed import LAYOUTS
+from explorer.core.grouping import UNNAMED, Grouping
 from explorer.core.preprocess.normalize import Expression
 from explorer.io.annotations import UNKNOWN
 from explorer.io.dataset import Dataset
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+
+_MAPS = *LAYOUTS, "map"
 
 
 def annotated(
@@ -34,14 +38,14 @@ def annotated(
             known = data.numbers[name] if name in data.numbers else _categorical(data.categories[name])
             made.obs[_free(name.replace("/", "_"), made.obs)] = known[rows]
     for name in cells:
-        if name.endswith("_1"):
+        if name.endswith("_1") and name[:-2] in _MAPS:
             made.obsm[_free(f"X_{name[:-2]}", made.obsm)] = cells[[name, f"{name[:-2]}_2"]].to_numpy()
         elif name in colours:
             made.obs[key := _free(name, made.obs)] = pd.Categorical(
-                cells[name].astype(str).where(cells[name] != ""), colours[name]
+                cells[name].astype(str).replace("", UNNAMED), colours[name]
             )
             made.uns[f"{key}_colors"] = np.array(list(colours[name].values()), object)
-        elif not name.endswith("_2") and not (name in ("cell", "sample") and _has(made, cells[name])):
+        elif name[:-2] not in _MAPS and not (name in ("cell", "sample") and _has(made, cells[name])):
             made.obs[_free(name, made.obs)] = cells[name].to_numpy()
     return made
 

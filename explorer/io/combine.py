@@ -42,7 +42,10 @@ def combine(samples: dict[str, Sample], shared_only: bool) -> Sample:
     genes = genes[genes["everywhere"]] if shared_only else genes
     places = [(part.matrix, genes.index.get_indexer(key)) for part, key in zip(parts, keys, strict=True)]
 
-    cells = pd.concat([part.cells.rename(columns={SAMPLE: f"{SAMPLE} (in the file)"}) for part in parts])
+    earlier = f"{SAMPLE} (in the file)"
+    while any(earlier in part.cells for part in parts):
+        earlier += " again"
+    cells = pd.concat([part.cells.rename(columns={SAMPLE: earlier}) for part in parts])
     cells.insert(0, SAMPLE, np.repeat(list(samples), [part.matrix.cells for part in parts]))
     if any(part.embeddings for part in parts):
         notes.append("The inputs' own components and maps do not share their axes, so they cannot be reused.")

@@ -19,6 +19,7 @@ class Focus:
     note: str = ""  # why those
     merges: dict[str, tuple[int, ...]] = field(default_factory=dict)  # clusters, by the repr of their partition
     saved: dict[str, Any] = field(default_factory=dict)  # a project file's stages, by the keys that they replace
+    batch_of_all: str | None = None  # in a zoom: what all cells are corrected for, or "". It can stand for the samples.
 
     @cached_property
     def digest(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.colours import PALETTE, Coloured, Measure, cell_colours
-from explorer.core.embed.picture import MapPicture, map_labels
+from explorer.core.embed.picture import MapPicture, map_labels, marks
 from explorer.core.errors import Refusal
 from explorer.core.markers.profiles import Profiles
 from explorer.core.theme import Theme
@@ -59,6 +59,9 @@ def draw_map(axes: Any, picture: MapPicture, title: str, theme: Theme) -> None:
         map_labels(xy, picture.named),
         {"fc": theme.background, "alpha": 0.72, "lw": 0, "boxstyle": "round,pad=0.15"},
     )
+    rings, edges = marks(xy, picture.named.groups)
+    axes.scatter(*rings.T, s=(size + 2.5) ** 2, facecolors="none", edgecolors=theme.text, linewidths=0.4)
+    axes.plot(*edges.T, color=theme.text, linewidth=1)
     for x, y, text, down in zip(labels.x, labels.y, labels.text, labels.down, strict=True):
         offset = {"xytext": (0, -POINTS_PER_PIXEL * down), "textcoords": "offset points"}
         axes.annotate(text, (x, y), ha="center", va="center", weight="bold", bbox=box, **offset)

@@ -7,17 +7,20 @@ from pathlib import Path
 from explorer.core.errors import Refusal
 from explorer.io.limits import MAX_FILES
 
+EXPORT_LIST = ".export.json"
+
 
 def is_zarr(folder: Path) -> bool:
     return (folder / ".zgroup").exists() or (folder / "zarr.json").exists()
 
 
 def walk(folder: Path, into_stores: bool = False) -> Iterator[Path]:
-    """The files that are not hidden. A zarr store counts as one, unless it is to be looked into."""
+    """The files that are not hidden or in an export. A zarr store counts as one, unless it is to be looked into."""
     seen, visited = 0, set[Path]()
     for name, folders, files in os.walk(folder, followlinks=True):
         here = Path(name)
         folders[:] = [f for f in folders if not f.startswith((".", "__MACOSX")) and (here / f).resolve() not in visited]
+        folders[:] = [f for f in folders if not (here / f / EXPORT_LIST).exists()]
         visited.add(here.resolve())
         if (seen := seen + len(files) + len(folders)) > MAX_FILES:
             raise Refusal(f"{folder} holds more than {MAX_FILES:,} files. Choose the folder of the data itself.")

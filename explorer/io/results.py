@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,13 +75,12 @@ def _write(folder: str | Path, summary: dict[str, Any], **tables: pd.DataFrame) 
 
 
 @contextmanager
-def all_or_none(folder: Path, check: Callable[[list[Path]], None] = lambda _: None) -> Iterator[Path]:
-    """A folder to write into. Its files replace earlier ones only once all are written, and their places checked."""
+def all_or_none(folder: Path) -> Iterator[Path]:
+    """A folder to write into. Its files replace earlier ones only once all are written."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".part-", dir=folder) as draft:
         yield Path(draft)
         places = {own: folder / own.relative_to(draft) for own in Path(draft).rglob("*") if own.is_file()}
-        check(list(places.values()))
         for own, place in places.items():
             place.parent.mkdir(parents=True, exist_ok=True)
             own.replace(place)

@@ -13,7 +13,7 @@ from explorer.core.grouping import Grouping
 from explorer.engine import shelf
 from explorer.engine.project_file import Header, names_by_cell, read_header, read_work
 from explorer.engine.reading import absolute_paths
-from explorer.engine.settings import OPTIONS, fitting
+from explorer.engine.settings import OPTIONS, fitting, overlaid
 from explorer.engine.stage import Stage
 from explorer.engine.work import ALL, Cells, Work
 from explorer.io.dataset import Dataset
@@ -52,6 +52,8 @@ class Keeper:
         self._session, self._launch, self._slot = session, launch, session.slot()
         self._saver: saver.Saver | None = None
         self._awaited: Path | None = None  # a project file whose input was missing
+        self._edited = False
+        self._incomplete = False  # the saved work could not be opened whole, so its file must not be replaced
         self._alarm: Notice | None = None  # that a later save makes void
 
     def open(self, opening: Opening) -> None:
@@ -73,13 +75,20 @@ class Keeper:
 
         self._slot.want((opening.plan(),), read, session.complain)
 
+    @property
+    def path(self) -> Path | None:
+        return self._saver.path if self._saver else None
+
     def forget_tried(self) -> None:
         self._slot.drop()
         self._session.param.update(tried=self._session.opened, problem="")
 
     def save(self, work: Work, edited: bool, overrule: bool = False) -> None:
-        if self._saver and (edited or self._saver.header.revision):
-            self._saver.save(work, edited, overrule)
+        """Until the user has changed something, the file stays as it is."""
+        self._edited |= edited
+        if self._saver and self._edited:
+            self._saver.save(work, edited, overrule or self._incomplete)
+            self._incomplete = False
 
     def _recall(self, opening: Opening, data: Dataset) -> _Recalled:
         saver.writer.submit(int).result()  # a tab that was just reloaded may have a save under way
@@ -121,16 +130,24 @@ class Keeper:
         given = fitting(data, wanted)
         work = found.work or Work.begin(len(data.cells), (session.options if opening.again else given))
         if old and is_first and given and old.launch != self._launch:
-            work = work.go_to(ALL).using(
-                work.go_to(ALL).options | dict.fromkeys(["clusters"] * ("resolution" in given)) | given
-            )
+            work = work.go_to(ALL).using(overlaid(work.go_to(ALL).options, given))
         own: saver.Saver = saver.Saver(
             found.path, header, data, lambda *news: session.dispatch(lambda: self._tell(own, *news))
         )
         self._saver, self._awaited, _projects[data.fingerprint] = own, None, found.path
-        session.param.update(saving=("", ""), notice=self._greeting(found, data, given))
+        missing = [table for table in (old.choices.annotations if old else ()) if table not in choices.annotations]
+        self._edited, self._incomplete = False, bool(missing) and len(choices.annotations) < len(missing)
+        session.param.update(
+            saving=(saver.SAVED, str(found.path)) if old else ("", ""), notice=self._greeting(found, data, given)
+        )
         session.take(opening, data, work, keep_history=False)
-        own.save(session.work or work, False)
+        if not old or (old.inputs != header.inputs and not (opening.project or self._incomplete)):
+            own.save(found.work or work, False)
+        if self._incomplete:
+            session.problem = (
+                f"Your work was joined with {missing[0]}, so the settings that need that table were left out. Open the "
+                "data with it again to have them back. If you go on without it, the saved work is kept as a copy."
+            )
         if unfit := [name for name in wanted if name not in given]:
             session.problem = f"These data have no {wanted[unfit[0]]!r}, so the option {unfit[0]} was left out."
         elif found.problem:

@@ -1,5 +1,7 @@
 """What gives each cell its colour on the map."""
 
+from collections.abc import Callable
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -41,6 +43,12 @@ def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
     return choices
 
 
+def found_measures(shown: Partition | None) -> dict[str, np.ndarray]:
+    """What the method itself says of each cell, such as its pseudotime."""
+    findings = shown.clusters.groups.findings if shown else None
+    return findings.measures if findings else {}
+
+
 def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
     """Any colouring but that by cluster, which is at hand."""
     pipeline, rows = shown.pipeline, shown.kept.rows
@@ -65,8 +73,9 @@ def painting(shown: Partition, kind: str, name: str) -> Stage[Painting]:
             (bootstrap(pipeline),),
             transient=True,
         )
-    recipes = {
+    recipes: dict[str, tuple[Callable[[Any], Painting], Stage[Any]]] = {
         "names": (lambda _: Coloured.of("Names", shown.names, shown.clusters), pipeline.kept),
+        "finding": (lambda _: Measure.of(name, found_measures(shown)[name]), pipeline.clusters),
         "subclusters": (lambda _: texts("Sub-clusters", shown.work.subclusters[rows]), pipeline.kept),
         "cycle": (cycle, pipeline.cycle),
         "doublets": (lambda scores: Measure.of("Doublet score", scores.cells[rows]), pipeline.doublets),

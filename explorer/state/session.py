@@ -19,7 +19,7 @@ from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
-from explorer.engine.settings import OPTIONS, Settings, fitting
+from explorer.engine.settings import OPTIONS, Settings, fitting, overlaid
 from explorer.engine.stage import Stage
 from explorer.engine.work import Found, Work
 from explorer.io.dataset import Dataset
@@ -29,13 +29,6 @@ from explorer.state.opening import Opening
 from explorer.state.shown import Frame, Notice, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
-# Changing one of these options gives up the second, which would overrule it or which follows it.
-_GIVES_UP = (
-    ({"method", "resolution", "clusters", "neighbors"}, "reuse_labels"),
-    ({"layout"}, "reuse_map"),
-    ({"batch"}, "block"),
-    ({"method", "resolution"}, "clusters"),
-)
 _OF_THE_DATA = "shown", "at_rest", "frame", "pinned", "other", "selection", "held", "pointed_at"
 _MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
@@ -143,9 +136,8 @@ class Session(param.Parameterized):
     def update(self, **changes: Any) -> None:
         """Change some options."""
         gesture = tuple(changes) if len(changes) == 1 else None
-        given = self.options | {second: None for first, second in _GIVES_UP if first & changes.keys()} | changes
         try:
-            Settings.of(self.data, **given)
+            Settings.of(self.data, **(given := overlaid(self.options, changes)))
             if self.work is None:
                 raise Refusal("The settings can be changed once data are open.")
         except Refusal as refusal:

@@ -4,7 +4,7 @@ from functools import partial
 
 import panel as pn
 
-from explorer.core.cluster import METHODS
+from explorer.core.cluster.registry import METHODS
 from explorer.core.markers.scores import MarkerScoring
 from explorer.engine.settings import OPTIONS, PREPARATION
 from explorer.state.session import Session

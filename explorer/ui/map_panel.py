@@ -11,7 +11,7 @@ from explorer.core.embed.geometry import inside
 from explorer.core.theme import theme
 from explorer.engine.stage import Stage
 from explorer.state import editing
-from explorer.state.painting import colourings, painting
+from explorer.state.painting import colourings, found_measures, painting
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import raster, widgets
@@ -78,7 +78,9 @@ class MapPanel:
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
         session.watch_after_map(self._set_widgets, "colour_by")
+        session.watch_after_map(self._list_findings, "at_rest")
         session.watch(self._warm_up, "activity", "at_rest")
+        self._findings: list[str] = []
         self._warm, self._choices = False, {"Clusters": _CLUSTERS}
 
     @property
@@ -168,6 +170,11 @@ class MapPanel:
             self._choices = colourings(data)
             self._set_widgets()
 
+    def _list_findings(self) -> None:
+        if (findings := list(found_measures(self._session.shown))) != self._findings:
+            self._findings = findings
+            self._set_widgets()
+
     def _refresh(self) -> None:
         session = self._session
         if (shown := session.shown) is None:  # nothing of other data may stay
@@ -176,6 +183,8 @@ class MapPanel:
             self._b.clear()
             return
         kind, name = session.colour_by
+        if kind == "finding" and name not in found_measures(shown):
+            session.colour_by = kind, name = _CLUSTERS
         if kind == "clusters":
             self._colouring.drop()
             self._painting, self._painting_key = None, ""
@@ -199,6 +208,7 @@ class MapPanel:
         choices = self._choices | (
             {f"{'Gene ' * (kind == 'gene')}{name}": (kind, name)} if kind in ("gene", "given") else {}
         )
+        choices |= {own: ("finding", own) for own in self._findings}
         self._colour.set(session.colour_by if session.colour_by in choices.values() else _CLUSTERS, options=choices)
         self._gene.set(name if kind == "gene" else None)
 

@@ -8,7 +8,7 @@ from bokeh import events, models
 from bokeh.plotting import figure
 
 from explorer.core.colours import Coloured, Painting, cell_colours
-from explorer.core.embed.picture import MapPicture, map_labels
+from explorer.core.embed.picture import MapPicture, map_labels, marks
 from explorer.core.theme import Theme, packed
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import pane
@@ -57,6 +57,12 @@ class MapView:
         )  # fmt: skip
         plot.grid.visible = False
         plot.image_rgba(source=image, image="image", x="x", y="y", dw="dw", dh="dh")
+        self._rings = models.ColumnDataSource({"x": [], "y": []}, name=f"{name} rings")
+        self._edges = models.ColumnDataSource({"xs": [], "ys": []}, name=f"{name} edges")
+        self._inked = (
+            plot.scatter(source=self._rings, size=9, fill_color=None, line_alpha=0.7).glyph,
+            plot.multi_line(source=self._edges, line_width=2).glyph,
+        )
         text = {"border_radius": 4}
         self._label_text = plot.text(
             source=self._labels,
@@ -114,7 +120,7 @@ class MapView:
         if self._picks:
             self._picks, self._labelled, self.caption.text = None, (None, None), ""
             self.drawn = None
-            for source in (self._spots, self._paint, self._labels):
+            for source in (self._spots, self._paint, self._labels, self._rings, self._edges):
                 source.data = {key: [] for key in source.data}
 
     def draw(self, picks: Picks, painting: Painting, named: Coloured, lit: np.ndarray | None, theme: Theme) -> None:
@@ -128,6 +134,13 @@ class MapView:
         if picks.xy is not self._labelled[0] or named is not self._labelled[1]:
             self._labelled, placed = (picks.xy, named), map_labels(picks.xy, named)
             self._labels.data = {"x": placed.x, "y": placed.y, "text": placed.text, "dy": placed.down}
+            rings, edges = marks(picks.xy, named.groups)
+            if len(rings) or len(self._rings.data["x"]):
+                self._rings.data = dict(zip("xy", rings.T.copy(), strict=True))
+            if len(edges) or self._edges.data["xs"]:
+                self._edges.data = {"xs": edges[..., 0].tolist(), "ys": edges[..., 1].tolist()}
+        for glyph in self._inked:
+            glyph.line_color = theme.text
         self.drawn = MapPicture(picks.xy, painting, named, lit)
         self._label_text.update(text_color=theme.text, background_fill_color=theme.background)
         self._tip_text.update(text_color=theme.background, background_fill_color=theme.text)

@@ -58,8 +58,9 @@ class SidePanel:
             styles={"border-left": "1px solid var(--mui-palette-divider)"},
         )
         self._resize()
-        self._had_pin = False
+        self._had_pin, self._method = False, ""
         session.watch(self._follow_pin, "pinned")
+        session.watch(self._follow_pipeline, "settings")
         session.watch(self._follow_twin, "twin")
         session.watch(self._show_markers, "markers_wanted")
         session.watch_after_map(self._offer_files, "problem")
@@ -75,6 +76,18 @@ class SidePanel:
         self._open()
         if isinstance(pages := self._tabs[tab], Pages):
             pages.turn_to(page)
+
+    def _follow_pipeline(self) -> None:
+        """Its page opens when a published pipeline is chosen, unless the panel is in use for a comparison."""
+        method, before = self._session.settings.method, self._method
+        self._method = method.name
+        if (
+            method.departures
+            and before not in ("", method.name)
+            and self.room.value != "Map"
+            and not self._session.pinned
+        ):
+            self.turn_to("Tree", "Pipeline")
 
     def _follow_twin(self) -> None:
         if self._session.twin and self.room.value != "Map":

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bokeh import events
 
-from explorer.core.cluster import METHODS
+from explorer.core.cluster.registry import METHODS
 from explorer.core.colours import PALETTE
 from explorer.core.errors import Refusal
 from explorer.core.theme import theme

@@ -6,9 +6,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 
-def more_method(screen, typed):
-    screen.choose("Method", "More methods…")
-    screen.page.get_by_role("combobox", name="More methods").last.fill(typed)
+def more_method(screen, typed, among="More methods"):
+    screen.choose("Method", f"{among}…")
+    screen.page.get_by_role("combobox", name=among).last.fill(typed)
     screen.page.get_by_role("option").first.click()
 
 
@@ -50,7 +50,14 @@ def test_the_resolution_tree_is_a_control(sample):
     sample.sees("log expression")
 
 
-def test_the_dendrograms_cut_moves(planted):
+def test_published_pipelines_show_their_findings_and_the_dendrograms_cut_moves(planted):
+    more_method(planted, "sc3", "Published pipelines")
+    planted.settled("SC3").sees("not the authors' code")
+    planted.until(lambda: len(planted.data("heatmap image", "y")) == 2 and len(planted.column("Its genes")) == 3)
+    more_method(planted, "tscan", "Published pipelines")
+    planted.settled("TSCAN").press("Pseudotime")
+    expect(planted.page.locator(".legend", has_text="Pseudotime")).to_be_visible()
+    assert len(planted.data("map edges", "xs")) == len(planted.labels()) - 1
     planted.choose("Method", "Ward")
     planted.settled("Ward").tab("Tree")
     planted.press("Dendrogram")

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import explorer
-from explorer.core.cluster import USUAL
+from explorer.core.cluster.registry import USUAL
 from tests.support.data import planted
 from tests.support.outside import outside
 

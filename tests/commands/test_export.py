@@ -14,7 +14,7 @@ import pytest
 
 import explorer
 from tests.commands.test_sweep import invoke
-from tests.support.data import planted
+from tests.support.data import planted, two_batches
 
 ODD = "=1+1 <img src=x> $a$ '\"\\ *b*"
 
@@ -78,7 +78,9 @@ def test_the_h5ad_has_the_results_and_replaces_nothing(bundle):
     assert made.obs_names.is_unique and made.obs["cell"].tolist() == cells["cell"].tolist()
     assert made.obs["cluster"].tolist() == (np.arange(5, 300) % 7).tolist()
     assert made.obs["cluster_microscope"].astype(int).tolist() == cells["cluster"].tolist()
-    assert len(made.uns["cluster_microscope_colors"]) == len(made.uns["name_colors"]) == 3
+    assert (
+        len(made.uns["cluster_microscope_colors"]) == 3 and len(made.uns["name_colors"]) == made.obs["name"].nunique()
+    )
     assert made.obsm["X_umap"] == pytest.approx(cells[["umap_1", "umap_2"]].to_numpy(), abs=1e-3)
     assert ODD in made.obs["name"].cat.categories and made.layers["counts"].max() > made.X.max()
 
@@ -144,3 +146,36 @@ def test_an_export_replaces_neither_an_input_nor_a_strangers_file(three_types_fi
         project.export(tmp_path)
     assert [own.name for own in tmp_path.iterdir()] == [name]
     assert (tmp_path / name).read_bytes() == three_types_file.read_bytes()
+
+
+def test_a_second_export_keeps_what_was_changed_and_clears_what_is_outdated(three_types, tmp_path, monkeypatch):
+    for name, part in (("a", three_types[::2]), ("b", three_types[1::2])):
+        part.copy().write_h5ad(tmp_path / f"{name}.h5ad")
+    out, project = tmp_path / "within the input", explorer.Project(tmp_path, layout="pca", clusters=1)
+    project.drop("some", gate={"G1": (np.float64(4), np.inf)})
+    project.export(out)
+    first = (out / "cells.csv").read_bytes()
+    (out / "methods.md").write_text("mine")
+    assert replay(out, out, monkeypatch) == first and (out / "methods (earlier).md").read_text() == "mine"
+    opened, again = (out / "project.microscope").read_bytes(), explorer.Project(out / "project.microscope")
+    again.restore("some")
+    again.export(out)
+    assert (out / "project.microscope").read_bytes() == opened and (out / "project-2.microscope").exists()
+    assert not (out / "dropped.csv").exists()
+    with pytest.raises(explorer.Refusal, match="is an input"):
+        project.export(tmp_path)
+
+
+def test_a_zoom_with_a_batch_of_its_own_is_told_truly_and_opens_again(tmp_path):
+    data = two_batches()
+    data.X = data.X.multiply(np.where(data.obs["run"] == "a", 1, 4)[:, None]).tocsr()
+    project = explorer.Project(data, layout="pca", mads=1, pcs=50)
+    project.zoom("few", rows=range(0, 60, 2))
+    project.use(layout="pca", mads=1, pcs=50, batch="run")
+    cells = project.export(tmp_path).cells
+    inside = (cells["subcluster"] != "").sum()
+    zoom = next(own for own in (tmp_path / "methods.md").read_text().splitlines() if "“few”" in own)
+    assert f"The {inside} cells" in zoom and f"to {inside - 1} principal" in zoom and "nothing was corrected" in zoom
+    assert explorer.Project(tmp_path / "project.microscope").result().cells.equals(cells)
+    settings = explorer.Project(tmp_path / "project.microscope", preset="seurat").result().summary["settings"]
+    assert (settings["method"], settings["pcs"], settings["mads"]) == ("louvain", 10, 1)

@@ -7,8 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import explorer
 from explorer.cli.main import main
-from explorer.core.cluster import METHODS
 from explorer.core.cluster.leiden import Leiden
+from explorer.core.cluster.registry import METHODS
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
 from explorer.engine.pipeline import Pipeline

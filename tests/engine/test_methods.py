@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from explorer.core.cluster import METHODS
+from explorer.core.cluster.registry import METHODS, PUBLISHED
 from explorer.core.distances import DISTANCES
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
@@ -14,8 +14,10 @@ from explorer.engine.reading import reading
 from explorer.engine.settings import Settings
 from tests.support.data import blobs, planted
 
-every_method = pytest.mark.parametrize("name", METHODS)
-counted = pytest.mark.parametrize("name", [name for name, method in METHODS.items() if "clusters" in method.settings()])
+# The published pipelines need genes, and have their contract in test_published.py.
+PLAIN = {name: method for name, method in METHODS.items() if method not in PUBLISHED}
+every_method = pytest.mark.parametrize("name", PLAIN)
+counted = pytest.mark.parametrize("name", [name for name, method in PLAIN.items() if "clusters" in method.settings()])
 
 
 def cluster(given, **options):
@@ -63,7 +65,7 @@ def test_it_gives_the_count_asked_for_or_says_why_not(name):
     assert found.count <= 30 and any("lowered from 500" in note for note in found.notes)
 
 
-@pytest.mark.parametrize("name", [name for name, method in METHODS.items() if method.max_cells])
+@pytest.mark.parametrize("name", [name for name, method in PLAIN.items() if method.max_cells])
 def test_beyond_its_size_it_runs_on_representatives_and_says_so(name, monkeypatch):
     monkeypatch.setattr(METHODS[name], "max_cells", 240)
     points, truth = blobs(900, 6, apart=6)

@@ -36,11 +36,4 @@ class Divisive(TreeMethod):
             for half in (parts[widest][side], parts[widest][~side]):
                 open_parts[len(parts)] = scatter(half)
                 parts.append(half)
-        node = {part: place for place, part in enumerate([*open_parts, *(part for part, _ in splits[::-1])])}
-        leaf_of = np.empty(len(data), np.int64)
-        for part in open_parts:
-            leaf_of[parts[part]] = node[part]
-        merges = np.array([(node[2 * i + 1], node[2 * i + 2]) for i in range(len(splits))][::-1], np.int64).reshape(
-            -1, 2
-        )
-        return Tree(leaf_of, len(open_parts), merges, np.sqrt([height for _, height in splits[::-1]]))
+        return Tree.of_splits(parts, [(part, np.sqrt(squares)) for part, squares in splits])

@@ -35,11 +35,12 @@ def clamp_clusters(asked: int | None, most: int) -> tuple[int, tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class Method(Step):
-    """`run` gets what `input` names: the graph, the components, all distances, or cells by partitions."""
+    """`run` gets what `input` names: the graph, the components, all distances, cells by partitions, or `Seen`."""
 
-    input: ClassVar[Literal["graph", "pcs", "distances", "partitions"]]
+    input: ClassVar[Literal["graph", "pcs", "distances", "partitions", "cells"]]
     family: ClassVar[str]
     about: ClassVar[str]  # what it assumes, and when it fails
+    departures: ClassVar[str] = ""  # of a published pipeline: where ours differs
     max_cells: ClassVar[int | None] = None  # of more, it gets so many representatives
     needs_count: ClassVar[bool] = False  # it cannot find the number of clusters, and is always given one
     has_centres: ClassVar[bool] = False  # the gap statistic applies

@@ -1,5 +1,6 @@
 """Each cluster is a Gaussian cloud in the components."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -44,6 +45,9 @@ class GaussianMixture(Method):
     shape: str | None = _shape_setting(None)
 
     def run(self, data: np.ndarray, seed: int) -> Grouping:
+        return self.choose(data, _COUNTS, seed)
+
+    def choose(self, data: np.ndarray, among: Sequence[int], seed: int) -> Grouping:
         from sklearn import mixture
 
         points = data.astype(np.float64)
@@ -53,7 +57,7 @@ class GaussianMixture(Method):
             model = mixture.GaussianMixture(count, covariance_type=shape, tol=1e-2, random_state=seed)
             return _fit(model.set_params(n_init=3 if self.clusters else 1), points).bic(points), model.predict(points)
 
-        counts = [most] if self.clusters else [count for count in _COUNTS if count <= most]
+        counts = [most] if self.clusters else [count for count in among if count <= most] or [most]
         tried = list(product(counts, [self.shape] if self.shape else ["tied", "full"]))
         fits = list(each(lambda model: fit(*model), tried, progress=True))
         best = int(np.argmin([bic for bic, _ in fits]))

@@ -31,7 +31,9 @@ class Representatives:
 
     def extend(self, groups: Grouping) -> Grouping:
         labels = np.where(groups.codes < groups.count, groups.codes, -1)
-        return Grouping.by_size(labels[self.follows], (*self.notes, *groups.notes))
+        whole = Grouping.by_size(labels[self.follows], (*self.notes, *groups.notes))
+        return whole.with_findings(groups.findings and groups.findings.extended(self.cells, self.follows))
 
     def extend_tree(self, tree: Tree) -> Tree:
-        return replace(tree, leaf_of=tree.leaf_of[self.follows], notes=(*self.notes, *tree.notes))
+        findings = tree.findings and tree.findings.extended(self.cells, self.follows)
+        return replace(tree, leaf_of=tree.leaf_of[self.follows], notes=(*self.notes, *tree.notes), findings=findings)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
+from explorer.core.findings import Findings
 from explorer.core.graph.graph import Graph
 from explorer.core.grouping import Grouping
 from explorer.core.validate.links import weights_between
@@ -25,6 +26,7 @@ class Tree:
     heights: np.ndarray
     natural: int = 0  # the number of clusters that the method itself would choose, if it has a view
     notes: tuple[str, ...] = ()
+    findings: Findings | None = None
 
     @classmethod
     def of_linkage(cls, steps: np.ndarray, leaf_of: np.ndarray | None = None) -> "Tree":
@@ -32,6 +34,26 @@ class Tree:
         return cls(
             np.arange(leaves) if leaf_of is None else leaf_of, leaves, steps[:, :2].astype(np.int64), steps[:, 2].copy()
         )
+
+    @classmethod
+    def of_splits(cls, parts: list[np.ndarray], splits: list[tuple[int, float]]) -> "Tree":
+        """Split i divided a part, at a height, into the parts 2i + 1 and 2i + 2. Part 0 has all cells."""
+        divided = [part for part, _ in splits[::-1]]
+        leaves = [part for part in range(len(parts)) if part not in divided]
+        node, leaf_of = {part: place for place, part in enumerate(leaves + divided)}, np.empty(len(parts[0]), np.int64)
+        for part in leaves:
+            leaf_of[parts[part]] = node[part]
+        merges = np.array([(node[2 * i + 1], node[2 * i + 2]) for i in range(len(splits))][::-1], np.int64)
+        return cls(leaf_of, len(leaves), merges.reshape(-1, 2), np.array([height for _, height in splits[::-1]]))
+
+    @classmethod
+    def of_merges(cls, leaf_of: np.ndarray, merges: list[tuple[int, int]], heights: list[float]) -> "Tree":
+        """Each merge names two leaves. The first stands for both from then on."""
+        node, pairs = list(range(len(merges) + 1)), []
+        for step, (first, second) in enumerate(merges):
+            pairs.append((node[first], node[second]))
+            node[first] = len(node) + step
+        return cls(leaf_of, len(node), np.array(pairs, np.int64).reshape(-1, 2), np.array(heights, float))
 
     @property
     def roots(self) -> int:
@@ -89,4 +111,4 @@ class TreeMethod(Method):
             notes = ("The tree is cut where its branches best fit the neighbour graph.",)
             if tree.leaves > _MOST_BRANCHES and (stray := np.bincount(labels)[labels] <= _STRAY).any():
                 labels[stray], notes = -1, (f"{notes[0]} Stray cells on branches of their own are unassigned.",)
-        return Grouping.by_size(labels[tree.leaf_of], (*tree.notes, *notes))
+        return Grouping.by_size(labels[tree.leaf_of], (*tree.notes, *notes)).with_findings(tree.findings)

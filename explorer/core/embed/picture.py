@@ -6,7 +6,10 @@ import numpy as np
 
 from explorer.core.colours import PALETTE, Coloured, Painting
 from explorer.core.embed.geometry import label_places
-from explorer.core.grouping import UNNAMED
+from explorer.core.findings import Findings
+from explorer.core.grouping import UNNAMED, Grouping
+
+_MOST_RINGS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,16 @@ def map_labels(xy: np.ndarray, named: Coloured) -> Labels:
     x, y = label_places(xy, groups, largest).T.copy() if len(largest) else np.empty((2, 0))
     names = [titles[group] if len(titles[group]) <= 40 else titles[group][:39] + "…" for group in largest]
     return Labels(x, y, names, _dodges(x, y, names, groups.sizes[largest] < 0.02 * len(xy)))
+
+
+def marks(xy: np.ndarray, groups: Grouping) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the cells that a method singled out, and both ends of each edge of its tree."""
+    findings, rings, edges = groups.findings or Findings(), np.empty((0, 2)), np.empty((0, 2, 2))
+    if findings.marked is not None:
+        rings = xy[np.random.default_rng(0).permutation(np.flatnonzero(findings.marked))[:_MOST_RINGS]]
+    if findings.links is not None:
+        edges = label_places(xy, groups, np.arange(len(groups)))[groups.codes[findings.links]]
+    return rings, edges
 
 
 def _dodges(x: np.ndarray, y: np.ndarray, names: list[str], small: np.ndarray) -> list[int]:

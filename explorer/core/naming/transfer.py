@@ -1,7 +1,6 @@
 """Labels from an annotated reference, after scmap (Kiselev, Yiu and Hemberg 2018, Nature Methods 15:359)."""
 
 import numpy as np
-from scipy import sparse
 
 from explorer.core.errors import Refusal
 from explorer.core.grouping import UNASSIGNED, Grouping
@@ -11,13 +10,6 @@ GENES = 500  # from each side, so that a type which the reference lacks shows it
 _FEWEST_GENES = 30
 _FAINT = 0.2  # a mean log value
 _ALIKE, _NEARLY_EQUAL = 0.4, 0.95  # correlations: above the floor, and of the plain values
-
-
-def group_means(expression: Expression, groups: Grouping, genes: np.ndarray) -> np.ndarray:
-    cells = np.arange(expression.cells)
-    members = sparse.csc_matrix((1 / groups.sizes[groups.codes], (groups.codes, cells)), (len(groups), len(cells)))
-    blocks = zip(expression.chunks(), expression.each(lambda rows: rows.to_scipy(len(genes)), genes), strict=True)
-    return np.asarray(sum((members[:, span] @ block).toarray() for span, block in blocks))
 
 
 def transfer(
@@ -31,7 +23,7 @@ def transfer(
     """
     if len(genes) < _FEWEST_GENES:
         raise Refusal(f"The reference shares only {len(genes)} variable genes with these data. Are they named alike?")
-    means = group_means(cells, patches, genes)
+    means = cells.group_means(patches, genes)
     floor, above = means.min(axis=0), profiles - profiles.min(axis=0)
     # Weighted so, a weak gene such as CD8B counts as much as a strong one, which differs more between protocols.
     weights = 1 / ((top := np.maximum(means.max(axis=0), profiles.max(axis=0))) + _FAINT)

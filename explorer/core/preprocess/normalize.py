@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from explorer.core.declare import Step, setting
+from explorer.core.grouping import Grouping
 from explorer.core.matrix import Matrix
 from explorer.core.parallel import each, kernel, spans
 
@@ -96,6 +97,23 @@ class Expression:
         )
         used = int(out.indptr[-1])
         return out if used == room else Rows(out.indptr, out.indices[:used].copy(), out.values[:used].copy())
+
+    def dense(self, genes: np.ndarray) -> np.ndarray:
+        return self.read(slice(None), genes).to_scipy(len(genes)).toarray()
+
+    def group_means(
+        self, groups: Grouping, genes: np.ndarray | None, of: Callable[[np.ndarray], np.ndarray] = lambda own: own
+    ) -> np.ndarray:
+        """Groups by genes: the means of the values, or `of` a function of them that keeps zero."""
+        shares = 1 / groups.sizes[groups.codes]
+        members = sparse.csc_matrix((shares, (groups.codes, np.arange(self.cells))), (len(groups), self.cells))
+
+        def part(span: slice) -> np.ndarray:
+            rows = self.read(span, genes)
+            block = rows._replace(values=of(rows.values)).to_scipy(self.genes if genes is None else len(genes))
+            return (members[:, span].tocsr() @ block).toarray()
+
+        return np.asarray(sum(each(part, self.chunks(), progress=True)))
 
     def each(self, work: Callable[[Rows], R], genes: np.ndarray | None = None) -> Iterator[R]:
         return each(lambda span: work(self.read(span, genes)), self.chunks(), progress=True)

@@ -1,5 +1,6 @@
 """The whole export, into one folder."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,6 @@ from uuid import uuid4
 
 from explorer.core.colours import Coloured
 from explorer.core.errors import Refusal
-from explorer.core.grouping import UNNAMED
 from explorer.engine import project_file
 from explorer.engine.export import methods_text, pictures
 from explorer.engine.export.gathered import Gathered
@@ -20,24 +20,19 @@ from explorer.engine.shelf import copy_input, is_dropped
 from explorer.engine.work import ALL, Work
 from explorer.io.choices import Choices
 from explorer.io.dataset import Dataset
-from explorer.io.results import Result, all_or_none, csv_text, write_texts
+from explorer.io.export_folder import export_folder, unused
+from explorer.io.results import Result, csv_text, write_texts
 from explorer.resources import ASSETS
 
 PROJECT = f"project{project_file.SUFFIX}"
 
 
-def export(run: Run, inputs: Inputs, data: Dataset, work: Work, folder: Path, details: bool = False) -> Result:
-    """`run` holds the choices with which the `inputs` were read."""
+def export(
+    run: Run, inputs: Inputs, data: Dataset, work: Work, folder: Path, details: bool, opened: Path | None
+) -> Result:
+    """`run` holds the choices with which the `inputs` were read. The project file that was `opened` stays as it is."""
     given = absolute_paths([*(() if isinstance(inputs, Mapping) else inputs), *run.choices.annotations])
-
-    def check(places: list[Path]) -> None:
-        for place in filter(Path.exists, places):
-            if any(map(place.samefile, filter(Path.exists, given))):
-                raise Refusal(f"The export would replace {place}, which is an input. Choose another folder.")
-            if not (folder / "summary.json").exists():
-                raise Refusal(f"The export would replace {place}, which no export wrote. Choose another folder.")
-
-    with run, all_or_none(folder, check) as draft:
+    with run, export_folder(folder, given) as (draft, is_untouched):
         start, gathered = run.start, Gathered.of(run.start, data, work, details)
         result, methods = gathered.result, methods_text.paragraphs(gathered)
         run.conclude(gathered.whole, result.summary)
@@ -49,8 +44,12 @@ def export(run: Run, inputs: Inputs, data: Dataset, work: Work, folder: Path, de
         texts["joining.md"] = (ASSETS / "joining.md").read_text(encoding="utf-8")
         write_texts(draft, texts)
         (draft / "figure.pdf").write_bytes(pictures.figure(start, gathered, ALL, "pdf"))
-        _write_h5ad(_annotated(run, gathered, inputs), draft / "annotated.h5ad")
-        project_file.write(draft / PROJECT, header, gathered.work, data)
+        _write_h5ad(made := _annotated(run, gathered, inputs), draft / "annotated.h5ad")
+        if "cluster_microscope" in made.obs:
+            result.summary["notes"].append("In annotated.h5ad, cluster is the input's own; ours is cluster_microscope.")
+        place = folder / PROJECT
+        is_free = is_untouched(PROJECT) and not (opened and opened.resolve() == place.resolve())
+        project_file.write(draft / (place if is_free else unused(place)).name, header, gathered.work, data)
         result.write(draft)
     return result
 
@@ -65,17 +64,16 @@ def _with_inputs(folder: Path, inputs: Inputs, choices: Choices, data: Dataset) 
         return f"input/{path.name}"
 
     if isinstance(inputs, Mapping):
+        if odd := [name for name in inputs if re.search(r'[/\\:*?"<>|]|^[.\s]|^$', name)]:
+            raise Refusal(f"Each sample is exported as a file of its name, and {odd[0]!r} cannot name a file.")
         (folder / "input").mkdir()
-        paths = tuple(f"input/{name.translate(_NOT_IN_FILE_NAMES)}.h5ad" for name in inputs)
+        paths = tuple(f"input/{name}.h5ad" for name in inputs)
         for path, own in zip(paths, inputs.values(), strict=True):
             _write_h5ad(own.copy(), folder / path)
     else:
         paths = tuple(map(lasting, absolute_paths(inputs)))
     choices = replace(choices, annotations=tuple(map(lasting, absolute_paths(choices.annotations))))
     return project_file.Header(data.name, data.fingerprint, paths, choices, {}, uuid4().hex)
-
-
-_NOT_IN_FILE_NAMES = str.maketrans(dict.fromkeys('/\\:*?"<>|', "_"))
 
 
 def _write_h5ad(made: Any, path: Path) -> None:
@@ -97,7 +95,7 @@ def _annotated(run: Run, gathered: Gathered, inputs: Inputs) -> Any:
         original = anndata.read_h5ad(path)
     names = Coloured.of("", gathered.work.names.take(found.kept.rows), found.clusters)
     colours = {
-        column: {name: colour for name, colour in zip(own.groups.names, own.colours, strict=True) if name != UNNAMED}
+        column: dict(zip(own.groups.names, own.colours, strict=True))
         for column, own in (("cluster", found.clusters), ("name", names))
     }
     cells = gathered.result.cells

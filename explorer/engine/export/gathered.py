@@ -19,16 +19,19 @@ class Gathered:
     work: Work  # every view has its present results
     pipelines: dict[str, Pipeline]
     found: dict[str, Found]
+    counts: dict[str, tuple[int, int]]  # of the genes and the components that the data allowed
     result: Result  # of all cells, with their names
 
     @classmethod
     def of(cls, start: Start, data: Dataset, work: Work, details: bool) -> "Gathered":
-        pipelines, found, at = {}, {}, work.at
+        pipelines, found, counts, at = {}, {}, {}, work.at
         for name in work.views:
             work = work.go_to(name)
             pipelines[name] = own = resolved(start, work.pipeline(data))
             stages = own.kept, own.unmerged, own.clusters, own.positions
             kept, unmerged, groups, positions = (request.result() for request in list(map(start, stages)))
+            genes = () if own.settings.reuse.reuse_pcs else start(own.genes).result()
+            counts[name] = len(genes), start(own.uncorrected).result().scores.shape[1]
             clusters = work.coloured(describe(own), kept.rows, groups)
             found[name] = Found(work.asked, own.settings.explicit(), kept, unmerged, clusters, positions.xy)
             work = work.with_view(found=found[name])
@@ -41,7 +44,7 @@ class Gathered:
         names = np.where(work.names.labels == UNNAMED, "", work.names.labels)
         for column, values in (("name", names), ("subcluster", work.subclusters), ("note", notes)):
             result.cells[column] = values[rows]
-        return cls(work.go_to(at), pipelines, found, result)
+        return cls(work.go_to(at), pipelines, found, counts, result)
 
     @property
     def whole(self) -> Pipeline:

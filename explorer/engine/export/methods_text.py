@@ -25,6 +25,11 @@ _VARIATION = {
     "dispersion": "by normalised dispersion, as in scanpy",
     "vst": "by standardised variance, as in Seurat",
 }
+_REDUCED = {
+    "cidr": "principal coordinates of CIDR's dropout-aware distance (after Lin, Troup and Ho 2017, Genome "
+    "Biology 18:59)",
+    "topics": "topics of a latent Dirichlet model, compared by Hellinger's distance",
+}
 _SCALED = {"none": "centred", "half": "centred and Pareto-scaled", "unit": "centred and scaled to unit variance"}
 
 
@@ -37,7 +42,7 @@ def paragraphs(gathered: Gathered) -> list[str]:
         *_filtering(whole, found),
         *(f"{len(rows):,} cells were excluded by choice ({reason})." for reason, rows in work.drops.items()),
         f"{len(found.kept.rows):,} cells were kept.",
-        *_preparation(whole),
+        *_preparation(whole, found, gathered.counts[ALL]),
         *_clustering(whole, found),
         *_markers(whole, found),
     ]
@@ -46,7 +51,7 @@ def paragraphs(gathered: Gathered) -> list[str]:
         if view.parent:
             pipeline, zoom = gathered.pipelines[name], gathered.found[name]
             begin = f"The {len(zoom.kept.rows):,} cells of “{name}” were taken from “{view.parent}” and analysed afresh"
-            steps = *_preparation(pipeline), *_clustering(pipeline, zoom)
+            steps = *_preparation(pipeline, zoom, gathered.counts[name]), *_clustering(pipeline, zoom)
             texts.append(" ".join([f"{begin} (seed {pipeline.settings.seed}).", *steps]))
     if len(work.names) > 1:
         ways = dict.fromkeys(_way(act.cells.how) for act in work.acts if act.verb == "name" and act.text and act.cells)
@@ -102,7 +107,7 @@ def _filtering(pipeline: Pipeline, found: Found) -> list[str]:
     return said
 
 
-def _preparation(pipeline: Pipeline) -> list[str]:
+def _preparation(pipeline: Pipeline, found: Found, counts: tuple[int, int]) -> list[str]:
     settings, said = pipeline.settings, []
     if pipeline.are_counts:
         how = _NORMALISED[settings.normalization.normalization].format(citation=settings.normalization.citation)
@@ -114,22 +119,31 @@ def _preparation(pipeline: Pipeline) -> list[str]:
     else:
         genes, pca = settings.genes, settings.pca
         by = _VARIATION[genes.variation].format(citation=genes.citation)
-        regressed = f" after regressing out {' and '.join(pca.regress)}" * bool(pca.regress)
-        said.append(
-            f"The {'' if genes.genes < len(pipeline.data.genes) else 'up to '}{genes.genes:,} most variable genes "
-            f"({by}) were {_SCALED[pca.scale]}, and "
-            f"reduced to {pca.pcs} principal components{regressed}."
-        )
-    if batch := settings.harmony.batch:
-        theta = f"theta {settings.harmony.theta:g}"
-        said.append(f"Harmony was applied to correct for {batch}{_cited(settings.harmony, theta)}.")
-    return said
+        chosen = f"The {counts[0]:,} most variable genes ({by})"
+        if (other := settings.reduction.reduction) != "pca":
+            said.append(f"{chosen} were reduced to {counts[1]} {_REDUCED[other]}.")
+        else:
+            regressed = f" after regressing out {' and '.join(pca.regress)}" * bool(pca.regress)
+            said.append(
+                f"{chosen} were {_SCALED[pca.scale]}, and reduced to {counts[1]} principal components{regressed}."
+            )
+    if not (batch := settings.harmony.batch):
+        return said
+    if len(pipeline.data.categories[batch].take(found.kept.rows)) == 1:
+        return [*said, f"All these cells are of one {batch}, so nothing was corrected."]
+    if settings.correction.correction == "cca":
+        return [
+            *said,
+            f"The components were aligned between each {batch} by canonical correlation{_cited(settings.correction)}.",
+        ]
+    theta = f"theta {settings.harmony.theta:g}"
+    return [*said, f"Harmony was applied to correct for {batch}{_cited(settings.harmony, theta)}."]
 
 
 def _clustering(pipeline: Pipeline, found: Found) -> list[str]:
     settings, groups, said = pipeline.settings, found.clusters.groups, []
     if labels := settings.reuse.reuse_labels:
-        said.append(f"The {groups.count} clusters are the input's own {labels}.")
+        said.append(f"The {found.unmerged.count} clusters are the input's own {labels}.")
     else:
         method, graph = settings.method, settings.graph
         if method.input == "graph":
@@ -137,6 +151,7 @@ def _clustering(pipeline: Pipeline, found: Found) -> list[str]:
             said.append(f"A neighbour graph was built ({', '.join(_chosen(graph, settings))}{shared}).")
         cited = _cited(method, *_chosen(method, settings))
         said.append(f"Clustering with {method.label}{cited} gave {found.unmerged.count} clusters.")
+        said += [f"It departs from the published pipeline: {method.departures}"] * bool(method.departures)
         said += found.unmerged.notes
         said += ["The resolution was the one that the program suggested from the data."] * pipeline.suggested
     if groups.count < found.unmerged.count:

@@ -19,7 +19,7 @@ from explorer.ui.parts import Legend, Text, column, percent
 
 
 class Batches(Page):
-    controls = (("batch", "theta"),)
+    controls = (("batch", "correction"), ("theta",))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -51,9 +51,9 @@ class Batches(Page):
             stages.append(
                 Stage("Measuring the mixing", measure, (pipeline.positions, pipeline.neighbors(1)), batches.groups)
             )
-        self.compute(tuple(stages), lambda *maps: self._draw(batches, maps))
+        self.compute(tuple(stages), lambda *maps: self._draw(batches, maps, settings.correction.correction))
 
-    def _draw(self, batches: Coloured, maps: tuple[tuple[np.ndarray, float], ...]) -> None:
+    def _draw(self, batches: Coloured, maps: tuple[tuple[np.ndarray, float], ...], way: str) -> None:
         self.colouring = ("category", batches.title)
         self.heading.text = f"Cells by {batches.title}"
         self.hint.text = (
@@ -61,7 +61,7 @@ class Batches(Page):
         )
         cells = some(len(batches.groups.codes))
         colours = np.array(batches.colours)[batches.groups.codes[cells]]
-        titles = ("Before", "After Harmony") if len(maps) > 1 else ("Not corrected",)
+        titles = ("Before", "After CCA" if way == "cca" else "After Harmony") if len(maps) > 1 else ("Not corrected",)
         self._places[1].visible = len(maps) > 1
         for title, caption, chart, (xy, mixed) in zip(titles, self._captions, self._charts, maps, strict=False):
             caption.text = f"{title}: mixing {percent(mixed)}"

@@ -118,7 +118,7 @@ class CyclePage(Page):
 
 
 class ComponentPage(Page):
-    controls = (("reuse_pcs", "pcs"), ("regress",))
+    controls = (("reuse_pcs", "pcs"), ("reduction", "topics"), ("regress",))
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

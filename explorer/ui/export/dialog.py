@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -16,6 +15,7 @@ from explorer.core.theme import theme
 from explorer.engine.export.bundle import export
 from explorer.engine.report import Run
 from explorer.engine.stage import Stage
+from explorer.io.export_folder import unused
 from explorer.io.figures import FORMATS, draw_map, render
 from explorer.io.results import file_name
 from explorer.state.session import Session
@@ -68,7 +68,7 @@ class ExportDialog:
             self._build()
         if data.fingerprint != self._fingerprint:
             self._fingerprint, base = data.fingerprint, platformdirs.user_documents_path() / file_name(data.name)
-            self._folder.set(str(_unused(lambda suffix: base.with_name(f"{base.name}-export{suffix}"))))
+            self._folder.set(str(unused(base.with_name(f"{base.name}-export"))))
         self._drawings = dict(self._plots())
         self._plot.set(
             self._plot.value if self._plot.value in self._drawings else "Map", options=list(self._drawings) or ["Map"]
@@ -90,7 +90,15 @@ class ExportDialog:
         if (data := session.data) and (work := session.work) and (opened := session.opened):
 
             def write(folder: Path) -> Path:
-                export(Run(session.engine, asdict(opened.choices), None), opened.inputs, data, work, folder)
+                export(
+                    Run(session.engine, asdict(opened.choices), None),
+                    opened.inputs,
+                    data,
+                    work,
+                    folder,
+                    False,
+                    session.keeper.path,
+                )
                 return folder
 
             self._run(write)
@@ -104,7 +112,7 @@ class ExportDialog:
                 raise Refusal("The map has not been drawn yet.")
             content = render(self._drawings[title], width, height, form, colours)
             folder.mkdir(parents=True, exist_ok=True)
-            path = _unused(lambda suffix: folder / f"{file_name(title)}{suffix}.{form}")
+            path = unused(folder / f"{file_name(title)}.{form}")
             path.write_bytes(content)
             return path
 
@@ -130,10 +138,6 @@ class ExportDialog:
             tell("Writing…")
             stage = Stage("Exporting", attempt, (), uuid4(), transient=True)
             self._slot.want((stage,), lambda path: tell(f"Written to {path}"), lambda problem: tell("", problem))
-
-
-def _unused(named: Callable[[str], Path]) -> Path:
-    return next(path for number in count(1) if not (path := named(f"-{number}" * (number > 1))).exists())
 
 
 def _visible(view: Any) -> Iterator[Any]:

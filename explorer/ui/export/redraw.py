@@ -144,6 +144,14 @@ def _texts(axes: Any, own: dict[str, Any]) -> None:
             axes.text(x, y, text, ha=anchor.split("_")[-1], va="center", **looks)
 
 
+def _images(axes: Any, own: dict[str, Any]) -> None:
+    limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
+    for image, x, y, across, down in zip(*(own[name] for name in ("image", "x", "y", "dw", "dh")), strict=True):
+        pixels = np.ascontiguousarray(image).view(np.uint8).reshape(*image.shape, 4)
+        axes.imshow(pixels, extent=(x, x + across, y + down, y), aspect="auto", interpolation="nearest")
+    axes.set(**limits)
+
+
 _LAYERS: dict[str, Any] = {
     "Scatter": lambda axes, own: _dots(axes, own, POINTS_PER_PIXEL * np.array(own["size"], float)),
     "Circle": lambda axes, own: _dots(axes, own, 2 * _points_per_unit(axes) * np.array(own["radius"], float)),
@@ -156,4 +164,5 @@ _LAYERS: dict[str, Any] = {
     ),
     "VSpan": lambda axes, own: _lines(axes, own, [[x, x] for x in own["x"]], [axes.get_ylim()] * len(own["x"])),
     "Text": _texts,
+    "ImageRGBA": _images,
 }

@@ -1,8 +1,9 @@
 from explorer.ui.pages import Pages
 from explorer.ui.tree.dendrogram import Dendrogram
+from explorer.ui.tree.pipeline import PipelinePage
 from explorer.ui.tree.splits import Splits
 
-_PAGES = {"Resolution tree": Splits, "Dendrogram": Dendrogram}
+_PAGES = {"Resolution tree": Splits, "Dendrogram": Dendrogram, "Pipeline": PipelinePage}
 
 
 class TreePanel(Pages):
