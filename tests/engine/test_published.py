@@ -1,6 +1,7 @@
 """The published pipelines: one contract for all, and each one's own idea."""
 
 import itertools
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -55,6 +56,11 @@ def test_it_is_sane_on_tiny_and_degenerate_data(name):
 @pytest.mark.parametrize("name", [method.name for method in PUBLISHED if "clusters" in method.settings()])
 def test_it_gives_the_count_asked_for(name):
     assert cluster(planted([60, 40], 80), method=name, clusters=5).count == 5
+
+
+def test_the_manual_lists_the_same_departures():
+    page = (Path(__file__).parents[2] / "docs" / "pipelines.md").read_text(encoding="utf-8")
+    assert [method.name for method in PUBLISHED if method.departures not in page] == []
 
 
 def type_of(data, genes):

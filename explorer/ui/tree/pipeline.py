@@ -26,7 +26,7 @@ class PipelinePage(Tab):
         plot.xaxis.visible = False
         name_ticks(plot.yaxis[0])
         self._image = models.ColumnDataSource({key: [] for key in ("image", "y", "dh")}, name="heatmap image")
-        plot.image_rgba(source=self._image, image="image", x=0, y="y", dw=1, dh="dh", origin="top_left")
+        plot.image_rgba(source=self._image, image="image", x=0, y="y", dw=1, dh="dh")  # its first row is at the least y
         on(plot, events.Tap, lambda tap: self._tapped(round(tap.y)))
         self._picture = column(self._title, pane(plot), self._legend, styles={"flex": "2 1 0"})
         self._table = Table("Its genes", choose=lambda key: self._paint("gene", key.partition(" ")[2]))

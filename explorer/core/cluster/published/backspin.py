@@ -69,9 +69,8 @@ def spin(distances: np.ndarray) -> np.ndarray:
         near /= near.sum(axis=0)
         for _ in range(_REPEATS):
             costs = distances[np.ix_(order, order)] @ near
-            target = costs.argmin(axis=1)
-            # Of cells that want the same end, those that want it most go outermost.
-            order = order[np.lexsort((np.where(target < count / 2, 1, -1) * costs.min(axis=1), target))]
+            # Cells that want the same place go by which end they prefer.
+            order = order[np.lexsort((costs[:, 0] - costs[:, -1], costs.argmin(axis=1)))]
     return order
 
 

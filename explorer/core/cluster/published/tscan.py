@@ -23,7 +23,10 @@ class Tscan(Method):
     max_cells = 8000
     citation = "after Ji and Ji 2016, Nucleic Acids Research 44:e117"
     about = "A Gaussian mixture, a tree through its centres, and an order along that. It draws a path through any data."
-    departures = "It takes our genes and components, as its filter empties droplet data. The ordering is from memory."
+    departures = (
+        "It takes our genes and components, as its filter empties droplet data; pseudotime is the distance along the "
+        "path, not the place in the order."
+    )
 
     clusters: int | None = clusters_setting()
     reverse: bool = setting(
