@@ -115,11 +115,11 @@ class Keeper:
         session, old = self._session, found.header
         tables = old.choices.annotations if old and not (opening.again or opening.choices.annotations) else ()
         if tables and opening.paths and all(Path(own).exists() for own in tables):
-            self.open(opening.choosing(annotations=tables))
+            self.open(replace(opening.choosing(annotations=tables), again=False))
             return
         choices = replace(opening.choices, annotations=tuple(map(str, absolute_paths(opening.choices.annotations))))
         header = Header(data.name, data.fingerprint, opening.paths, choices, self._launch, old.revision if old else "")
-        if self._saver and session.work and opening.again and self._saver.path == found.path:
+        if self._saver and session.work and opening.again and self._saver.path == found.path and not self._incomplete:
             self._saver.header = replace(header, revision=self._saver.header.revision)
             session.take(opening, data, session.work, keep_history=True)
             self.save(session.work, True)

@@ -33,7 +33,7 @@ def test_hover_click_and_lasso(planted):
     assert all(40 <= int(gene[1:]) < 60 for gene in planted.column("Marker genes")[:10])
 
 
-def test_zoom_enlarges_and_reset_returns(sample):
+def test_the_wheel_enlarges_reset_returns_and_a_new_layout_is_drawn_while_it_settles(sample):
     def width():
         return sample.place("map", 1, 0)[0] - sample.place("map", 0, 0)[0]
 
@@ -45,6 +45,14 @@ def test_zoom_enlarges_and_reset_returns(sample):
     assert sum(sample.pixels()) > 10_000
     sample.press("Reset view")
     sample.until(lambda: abs(width() - whole) < 3)
+
+    before = sample.dots()
+    sample.press("More settings")
+    sample.choose("Map", "t-SNE")
+    sample.type("t-SNE perplexity, typed", 200)
+    sample.sees("the map is not finished")
+    sample.until(lambda: not np.array_equal(sample.dots(), before))
+    sample.settled()
 
 
 def test_every_kind_of_colouring(planted):
@@ -62,16 +70,6 @@ def test_every_kind_of_colouring(planted):
     planted.sees("a&amp;b · 300 cells")
 
 
-def test_a_layout_is_drawn_while_it_settles(sample):
-    before = sample.dots()
-    sample.press("More settings")
-    sample.choose("Map", "t-SNE")
-    sample.type("t-SNE perplexity, typed", 200)
-    sample.sees("the map is not finished")
-    assert not np.array_equal(sample.dots(), before)
-    sample.settled()
-
-
 def test_the_map_is_drawn_at_the_screens_own_resolution(visit, planted_url):
-    plain, fine = (sum(visit(planted_url, device_scale_factor=scale).ready().pixels()) for scale in (1, 2))
+    plain, fine = (sum(visit(planted_url, device_scale_factor=scale).settled().pixels()) for scale in (1, 2))
     assert 3 < fine / plain < 4.2

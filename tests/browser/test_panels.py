@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 
 import explorer
@@ -54,7 +56,7 @@ def test_plots_of_a_pasted_gene_list(planted):
     planted.sees("G25, log expression")
 
 
-def test_silhouettes_and_the_cells_that_lean(sample):
+def test_silhouettes_the_cells_that_lean_and_a_merge_where_the_split_test_had_power(sample):
     widths = explorer.run().cells.groupby("cluster")["silhouette"].mean()
     sample.tab("Silhouette")
     sample.sees("Exact widths")
@@ -65,6 +67,11 @@ def test_silhouettes_and_the_cells_that_lean(sample):
     row, column = divmod(int(counts.argmax()), len(widths))
     sample.page.mouse.click(*sample.place("leanings", column, row))
     sample.sees(f"Leaning from {row + 1} to {column + 1}: {counts.max()} cells")
+    sample.tab("Validate")
+    sample.select(3)
+    sample.sees(re.compile(r"3 and \d: continuum"))
+    sample.press("Merge the two")
+    sample.until(lambda: len(sample.labels()) == len(widths) - 1)
 
 
 def test_side_by_side(planted):

@@ -1,6 +1,7 @@
 import signal
 import socket
 import subprocess
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -48,7 +49,10 @@ def test_a_notebook_gets_a_dashboard_of_its_anndata(visit, servers, three_types)
 
 def test_the_command_listens_on_loopback_and_ends_quietly_on_ctrl_c(visit):
     args = [COMMAND, "--no-browser", "--seed", "5"]
-    with subprocess.Popen(args, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs inherit "ignore"
+    with subprocess.Popen(
+        args, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=heeding
+    ) as process:
         try:
             url = process.stdout.readline().split()[4]
             listening = [c.laddr for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"]

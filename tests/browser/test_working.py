@@ -100,15 +100,6 @@ def test_names_merges_and_drops_are_undone_and_redone(planted):
     planted.misses("Merge the two")
 
 
-def test_a_merge_is_offered_where_the_split_test_had_power(sample):
-    sample.tab("Validate")
-    sample.select(3)
-    sample.sees(re.compile(r"3 and \d: continuum"))
-    count = len(sample.labels())
-    sample.press("Merge the two")
-    sample.until(lambda: len(sample.labels()) == count - 1)
-
-
 def test_lists_gates_a_reference_and_gene_sets_help_to_name(planted, three_types, tmp_path):
     (tmp_path / "mine.csv").write_text("Type;Genes\n<i>second;g21 g22 g23\n")
     (tmp_path / "sets.gmt").write_text("noise\t\tG100\tG101\tG102\n<i>third\t\tG41\tG42\tG43\n")

@@ -50,7 +50,7 @@ def test_it_is_sane_on_tiny_and_degenerate_data(name):
     twice = planted([1, 1], 40)
     for data in (planted([5, 5], 40), of_counts(twice.X[[0, 1] * 10]), planted([30], 6)):
         for count in (None, 1, 500):
-            assert_well_formed(cluster(data, method=name, clusters=count), data.n_obs)
+            assert_well_formed(cluster(data, method=name, clusters=count, side=3), data.n_obs)
 
 
 @pytest.mark.parametrize("name", [method.name for method in PUBLISHED if "clusters" in method.settings()])
