@@ -17,6 +17,7 @@ from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 from explorer.state.shown import Partition
 
+BY_CLUSTER = ("clusters", "")
 _CYCLE = ("S score", "G2/M score")
 
 
@@ -29,7 +30,7 @@ def measures(data: Dataset) -> list[str]:
 
 def colourings(data: Dataset) -> dict[str, tuple[str, str]]:
     """The choices other than a gene, by label."""
-    choices = {"Clusters": ("clusters", ""), "Names": ("names", ""), "Sub-clusters": ("subclusters", "")}
+    choices = {"Clusters": BY_CLUSTER, "Names": ("names", ""), "Sub-clusters": ("subclusters", "")}
     choices["Silhouette width"] = "silhouette", ""
     choices["Bootstrap stability"] = "stability", ""
     choices |= {MEASURES[name]: ("quality", name) for name in measures(data)}

@@ -1,6 +1,7 @@
 """Writes a tab's work to its project file as it happens, off the screen's thread."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,6 +15,8 @@ from explorer.engine.work import Work
 from explorer.io.dataset import Dataset
 
 SAVING, SAVED, FAILED, IN_A_COPY = "Saving…", "Saved", "Not saved", "Saved as a copy"
+
+_AFTER_THE_MAP = 0.1  # seconds; the screen goes first
 
 writer = ThreadPoolExecutor(1, "saving", yield_to_the_screen)  # Python waits for it before it exits
 
@@ -37,6 +40,8 @@ class Saver:
         writer.submit(self._write)
 
     def _write(self) -> None:
+        if self._waiting:
+            time.sleep(_AFTER_THE_MAP)
         with self._lock:
             waiting, overrule, self._waiting, self._overrule = self._waiting, self._overrule, None, False
         if waiting is None:

@@ -6,11 +6,13 @@ from typing import Any
 from explorer.core.grouping import UNNAMED, Grouping
 from explorer.core.naming.names import make_up
 from explorer.core.validate.verdict import Verdict
+from explorer.engine.settings import Settings
 from explorer.engine.verdicts import judging
 from explorer.state.session import Session
 from explorer.ui.parts import Table, Text, column, percent
 
 _MOST_ROWS = 300
+_CELLS_FOR_A_SECOND = 30_000  # of waiting before the bootstrap, which would slow a slider that is still in use
 
 
 class ClusterList:
@@ -25,6 +27,7 @@ class ClusterList:
         self.view = column(self._table, self._rest, styles=styles)
         self._quick, self._full = session.slot(), session.slot(ahead=True)
         self._judged: tuple[Grouping, list[Verdict], bool] | None = None
+        self._judged_by: Settings | None = None
         session.watch(self._judge, "at_rest")
         session.watch_after_map(self._refresh, "shown")
         session.watch_after_map(self._mark, "selection")
@@ -47,8 +50,20 @@ class ClusterList:
 
         def begin(found: list[Verdict]) -> None:
             take(False, found)
-            self._full.want((judging(shown.pipeline, groups, True),), partial(take, True), self._session.complain)
+            self._session.dispatch(go_on, len(groups.codes) / _CELLS_FOR_A_SECOND)
 
+        def go_on() -> None:
+            if shown is self._session.shown:
+                self._full.want((judging(shown.pipeline, groups, True),), partial(take, True), self._session.complain)
+
+        if (
+            self._judged
+            and self._judged[0] is groups
+            and self._judged[2]
+            and self._judged_by == shown.pipeline.settings
+        ):
+            return
+        self._judged_by = shown.pipeline.settings
         self._quick.want((judging(shown.pipeline, groups, False),), begin, self._session.complain)
 
     def _verdict(self, groups: Grouping, cluster: int) -> dict[str, Any] | str:

@@ -11,10 +11,11 @@ from explorer.core.embed.geometry import inside
 from explorer.core.theme import theme
 from explorer.engine.stage import Stage
 from explorer.state import editing
-from explorer.state.painting import colourings, found_measures, painting
+from explorer.state.painting import BY_CLUSTER, found_measures, painting
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import raster, widgets
+from explorer.ui.colour_controls import ColourControls
 from explorer.ui.dispatch import on
 from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
@@ -28,7 +29,6 @@ _PIN = "Pin as A", "Keep this partition on the left while the controls drive the
 _UNPIN = "Unpin", "Go back to one map; the pin stays under Compare."
 _TWIN = "Noise twin", "Show what the same settings make of a look-alike that has no groups."
 _NO_TWIN = "Hide twin", "Go back to one map."
-_CLUSTERS = ("clusters", "")
 
 
 class MapPanel:
@@ -43,10 +43,6 @@ class MapPanel:
         self._b = MapView("map", self._describe, self._tap, self._lasso)
         on(self._b.plot, events.RangesUpdate, self._look_at)
         self._a: MapView | None = None
-        self._colour = widgets.select(
-            "Colour by", "What the cells' colours show.", {"Clusters": _CLUSTERS}, self._colour_by
-        )
-        self._gene = widgets.gene_input("Gene", "Type a gene's name to paint its expression.", self._paint_gene)
         self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
         self._pin = widgets.button(
             *_PIN,
@@ -63,7 +59,7 @@ class MapPanel:
         self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
         whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(
-            row(*Form(session, ["layout"]).views, self._colour.view, self._gene.view, self._twin_button, self._pin),
+            row(*Form(session, ["layout"]).views, *ColourControls(session).views, self._twin_button, self._pin),
             trail(session),
             self._maps,
             self._legend,
@@ -71,17 +67,13 @@ class MapPanel:
             SelectionBar(session).view,
             styles={"padding": "4px 12px", "flex": "1 1 0", "min-width": "480px"},
         )
-        session.watch_after_map(self._list_choices, "data")
         session.watch(self._split, "pinned")
         session.watch(self._add_twin, "twin")
         session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "other", "changes_only", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
-        session.watch_after_map(self._set_widgets, "colour_by")
-        session.watch_after_map(self._list_findings, "at_rest")
         session.watch(self._warm_up, "activity", "at_rest")
-        self._findings: list[str] = []
-        self._warm, self._choices = False, {"Clusters": _CLUSTERS}
+        self._warm = False
 
     @property
     def maps(self) -> dict[str, MapView]:
@@ -90,18 +82,6 @@ class MapPanel:
         return {title: own for title, own in every.items() if own and own.view.visible and own.drawn}
 
     # What the user does
-
-    def _colour_by(self, choice: tuple[str, str]) -> None:
-        self._session.colour_by = choice
-
-    def _paint_gene(self, typed: str | None) -> None:
-        data = self._session.data
-        if not typed or data is None:
-            self._colour_by(_CLUSTERS)
-        elif (gene := data.find_gene(typed)) is None:
-            self._session.complain(f"There is no gene {typed} in these data.")
-        else:
-            self._session.param.update(problem="", colour_by=("gene", data.genes[gene]))
 
     def _toggle_pin(self) -> None:
         self._session.compare(None) if self._session.pinned else editing.pin(self._session)
@@ -164,17 +144,6 @@ class MapPanel:
                 lambda: self._session.engine.submit(raster.warm_up()), 0 if self._session.activity else 1.5
             )
 
-    def _list_choices(self) -> None:
-        if data := self._session.data:
-            self._gene.set(None, options=sorted(data.genes))
-            self._choices = colourings(data)
-            self._set_widgets()
-
-    def _list_findings(self) -> None:
-        if (findings := list(found_measures(self._session.shown))) != self._findings:
-            self._findings = findings
-            self._set_widgets()
-
     def _refresh(self) -> None:
         session = self._session
         if (shown := session.shown) is None:  # nothing of other data may stay
@@ -184,7 +153,7 @@ class MapPanel:
             return
         kind, name = session.colour_by
         if kind == "finding" and name not in found_measures(shown):
-            session.colour_by = kind, name = _CLUSTERS
+            session.colour_by = kind, name = BY_CLUSTER
         if kind == "clusters":
             self._colouring.drop()
             self._painting, self._painting_key = None, ""
@@ -202,23 +171,13 @@ class MapPanel:
         if not self._pick():
             self._draw()
 
-    def _set_widgets(self) -> None:
-        session = self._session
-        kind, name = session.colour_by
-        choices = self._choices | (
-            {f"{'Gene ' * (kind == 'gene')}{name}": (kind, name)} if kind in ("gene", "given") else {}
-        )
-        choices |= {own: ("finding", own) for own in self._findings}
-        self._colour.set(session.colour_by if session.colour_by in choices.values() else _CLUSTERS, options=choices)
-        self._gene.set(name if kind == "gene" else None)
-
     def _repaint(self, ready: Painting) -> None:
         self._painting = ready
         if not self._pick():
             self._draw()
 
     def _cannot_paint(self, problem: str) -> None:
-        self._session.param.update(colour_by=_CLUSTERS, problem=problem)
+        self._session.param.update(colour_by=BY_CLUSTER, problem=problem)
 
     def _split(self) -> None:
         pinned = self._session.pinned
