@@ -56,7 +56,7 @@ def paragraphs(gathered: Gathered) -> list[str]:
     if len(work.names) > 1:
         ways = dict.fromkeys(_way(act.cells.how) for act in work.acts if act.verb == "name" and act.text and act.cells)
         texts.append(f"Cells were named {'; and '.join(ways)}. The names are: {', '.join(work.names.names[1:])}.")
-    libraries = ", ".join(f"{name} {own[name]}" for name in ("numpy", "scipy", "numba"))
+    libraries = ", ".join(f"{name} {own[name]}" for name in ("numpy", "scipy", "numba", "scikit-learn"))
     texts.append(
         "Where no library is named, a step is Cluster Microscope's own implementation of the method cited, built on "
         f"{libraries}; it is not the original authors' code."
