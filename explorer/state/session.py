@@ -26,6 +26,7 @@ from explorer.io.dataset import Dataset
 from explorer.state.history import History
 from explorer.state.keeper import Keeper
 from explorer.state.opening import Opening
+from explorer.state.painting import BY_CLUSTER
 from explorer.state.shown import Frame, Notice, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
@@ -55,7 +56,7 @@ class Session(param.Parameterized):
     selection: Selection | None = param.Parameter()
     held: Selection | None = param.Parameter(doc="The cells that the selection's markers are found against.")
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
-    colour_by: tuple[str, str] = param.Parameter(("clusters", ""), doc="A kind of colouring, and a name.")
+    colour_by: tuple[str, str] = param.Parameter(BY_CLUSTER, doc="A kind of colouring, and a name.")
     activity: Progress | None = param.Parameter()
     on_screen: bool = param.Boolean(doc="The browser has drawn the page.")
     stopped: bool = param.Boolean()
@@ -85,7 +86,7 @@ class Session(param.Parameterized):
 
     def take(self, opening: Opening, data: Dataset, work: Work, keep_history: bool) -> None:
         """Data that have just been read."""
-        changes: dict[str, Any] = {"colour_by": ("clusters", "")}
+        changes: dict[str, Any] = {"colour_by": BY_CLUSTER}
         if not keep_history:
             self.history = History()
         if self.data and not (keep_history and data.digest == self.data.digest):

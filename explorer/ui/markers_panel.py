@@ -13,6 +13,7 @@ from explorer.core.preprocess.gene_sets import ribosomal
 from explorer.core.theme import theme
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
+from explorer.state.painting import BY_CLUSTER
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
@@ -103,7 +104,7 @@ class MarkersPanel(Tab):
         session.watch(self._mark_gene, "colour_by")
 
     def _paint(self, gene: str) -> None:
-        self.session.colour_by = ("clusters", "") if self.session.colour_by == ("gene", gene) else ("gene", gene)
+        self.session.colour_by = BY_CLUSTER if self.session.colour_by == ("gene", gene) else ("gene", gene)
 
     def _mark_gene(self) -> None:
         kind, name = self.session.colour_by

@@ -46,7 +46,12 @@ class Hierarchical(TreeMethod):
     distance: str = distance_setting()
 
     def tree(self, data: np.ndarray, seed: int) -> Tree:
-        return Tree.of_linkage(link(data[np.triu(np.ones(data.shape, bool), 1)], self.linkage))
+        return Tree.of_linkage(link_square(data, self.linkage))
+
+
+def link_square(distances: np.ndarray, method: str) -> np.ndarray:
+    """From the distances of all pairs, as a square."""
+    return link(distances[np.triu(np.ones(distances.shape, bool), 1)], method)
 
 
 def link(given: np.ndarray, method: str) -> np.ndarray:

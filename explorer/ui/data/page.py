@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from explorer.state.painting import BY_CLUSTER
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.form import Form
@@ -15,7 +16,7 @@ class Page(Tab):
     """Controls, which stay when the step fails; then a finding, how to read the picture, and the picture."""
 
     controls: tuple[tuple[str, ...], ...]  # the options in each row
-    colouring = ("clusters", "")  # what `paint_button` shows
+    colouring = BY_CLUSTER  # what `paint_button` shows
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -27,6 +28,6 @@ class Page(Tab):
 
     def paint_button(self) -> Any:
         def paint() -> None:
-            self.session.colour_by = ("clusters", "") if self.session.colour_by == self.colouring else self.colouring
+            self.session.colour_by = BY_CLUSTER if self.session.colour_by == self.colouring else self.colouring
 
         return widgets.button("Show on the map", "Colour the map by this, or by cluster again.", paint)

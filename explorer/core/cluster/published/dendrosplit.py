@@ -3,7 +3,8 @@ from itertools import combinations
 
 import numpy as np
 
-from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES, linkage
+from explorer.core.cluster.linkage import link_square
+from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES
 from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.declare import setting
@@ -39,7 +40,7 @@ class DendroSplit(TreeMethod):
 
     def tree(self, data: Seen, seed: int) -> Tree:
         values, least = data.values(), self.separation or max(10, len(data.pcs) / 40)
-        leaves = _split(linkage(pairwise(data.pcs, "cosine"), "complete"), values, least)
+        leaves = _split(link_square(pairwise(data.pcs, "cosine"), "complete"), values, least)
         groups, leaf_of = {place: _sums(values[own]) for place, own in enumerate(leaves)}, np.empty(len(values), int)
         for place, own in enumerate(leaves):
             leaf_of[own] = place

@@ -2,8 +2,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from explorer.core.cluster.linkage import link
-from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES, linkage, z_scores
+from explorer.core.cluster.linkage import link, link_square
+from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES, z_scores
 from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.findings import Findings, Genes
@@ -40,7 +40,7 @@ class Icgs(TreeMethod):
         for _ in range(_ROUNDS):
             own = correlation[np.ix_(genes, genes)]
             labels = (
-                fcluster(linkage(np.maximum(1 - own, 0), "average"), 1 - rho / 2, "distance")
+                fcluster(link_square(np.maximum(1 - own, 0), "average"), 1 - rho / 2, "distance")
                 if len(genes) > 1
                 else np.ones(1, int)
             )

@@ -2,8 +2,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.core.cluster.linkage import link_square
 from explorer.core.cluster.method import Method, clusters_setting
-from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES, evenly, k_means, linkage, possible, z_scores
+from explorer.core.cluster.published.steps import FAMILY, LISTED_GENES, evenly, k_means, possible, z_scores
 from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.tree import Tree
 from explorer.core.distances import pairwise
@@ -55,7 +56,7 @@ class Sc3(Method):
             ]
         )
         consensus = votes @ votes.T / len(tasks)
-        steps = linkage(pairwise(consensus, "euclidean"), "complete")
+        steps = link_square(pairwise(consensus, "euclidean"), "complete")
         groups, shown = Grouping.by_size(Tree.of_linkage(steps).branches(count)), evenly(leaves_list(steps))
         heatmap = Heatmap(
             "The share of k-means runs that put two cells together", consensus[np.ix_(shown, shown)], shown

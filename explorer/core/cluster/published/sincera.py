@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from explorer.core.cluster.published.steps import FAMILY, linkage, z_scores
+from explorer.core.cluster.linkage import link_square
+from explorer.core.cluster.published.steps import FAMILY, z_scores
 from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.distances import pairwise
@@ -21,4 +22,4 @@ class Sincera(TreeMethod):
         values = data.values()
         for cells in data.by_sample():
             values[cells] = z_scores(values[cells])
-        return Tree.of_linkage(linkage(pairwise(values, "pearson"), "average"))
+        return Tree.of_linkage(link_square(pairwise(values, "pearson"), "average"))

@@ -4,7 +4,6 @@ import numpy as np
 
 from explorer.core.cluster.kmeans import fit_centres
 from explorer.core.cluster.leiden import Leiden
-from explorer.core.cluster.linkage import link
 from explorer.core.cluster.method import clamp_clusters
 from explorer.core.embed.tsne import Tsne
 from explorer.core.graph.neighbors import find_neighbors
@@ -26,10 +25,6 @@ def k_means(points: np.ndarray, count: int, seed: int, starts: int = 3) -> np.nd
 def t_sne(points: np.ndarray, seed: int) -> np.ndarray:
     layout = Tsne()
     return layout.run(points, find_neighbors(points, min(layout.reach, len(points) - 1), seed), seed).xy
-
-
-def linkage(distances: np.ndarray, method: str) -> np.ndarray:
-    return link(distances[np.triu(np.ones(distances.shape, bool), 1)], method)
 
 
 def leidens_count(points: np.ndarray, seed: int) -> int:
