@@ -2,7 +2,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, pipelines, reading, reference, robustness, splits, whole
+from benchmarks import browser, kernels, methods, pipelines, reading, reference, robustness, room, splits, whole
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -26,6 +26,7 @@ BENCHMARKS = {
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,
+    "room": room.room,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

@@ -11,11 +11,14 @@ from explorer.cli.options import analysis_options, given
 from explorer.cli.progress import progress_bars
 from explorer.core.cluster.registry import METHODS
 from explorer.core.errors import Refusal
+from explorer.core.populations import SHAPES
+from explorer.core.simulate import Simulation
 from explorer.core.validate.robustness import MEASURES
 from explorer.engine.presets import PRESETS
 from explorer.engine.robustness import YARDSTICKS
 from explorer.engine.shelf import project_among
 from explorer.engine.sweep import parse_values
+from explorer.io.simulated import write_simulated
 
 
 class _Commands(click.Group):
@@ -54,6 +57,35 @@ def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) ->
         dashboard.wait()
     finally:
         dashboard.stop()  # before Python's exit takes the thread pools from under it
+
+
+@main.command()
+@_inputs
+@click.option("--address", help="The address to listen at. By default, this computer's on the local network.")
+@click.option("--port", type=click.IntRange(0, 65535), default=5006, show_default=True, help="0 takes any free port.")
+@click.option(
+    "--lesson", "lessons", multiple=True, metavar="FILE|NUMBER",
+    help="A lesson of your own, or a built-in one; may be repeated. By default all that are built in.",
+)  # fmt: skip
+@click.option("--fresh", is_flag=True, help="Begin with a new secret and no students, even if one began today.")
+def workshop(inputs: tuple[Path, ...], address: str | None, port: int, lessons: tuple[str, ...], fresh: bool) -> None:
+    """Serve a class. Each INPUT is offered as a data set, beside the sample and the simulated ones."""
+    import segno
+
+    from explorer.ui.workshop.server import Workshop
+
+    server = Workshop(inputs, lessons, address, port, fresh, click.echo)
+    try:
+        code = segno.make(server.url, micro=False)
+        code.save(picture := str(server.room.folder / "join.png"), scale=16)
+        code.terminal(compact=True)
+        click.echo(f"Students join at {server.url}")
+        click.echo(f"The code is also in {picture}. Ctrl-C ends the workshop.")
+        if server.room.is_resumed:
+            click.echo("This goes on with the last workshop, and its students' work. --fresh begins a new one.")
+        server.wait()
+    finally:
+        server.stop()
 
 
 def _writable(_context: object, _option: object, out: Path) -> Path:
@@ -188,8 +220,10 @@ def methods() -> None:
 @click.option("--types", default=22, show_default=True)
 @click.option("--depth", default=2750, show_default=True, help="The median number of UMIs in a cell.")
 @click.option("--seed", default=0, show_default=True, type=click.IntRange(0))
-def simulate(out: Path, **shape: int) -> None:
+@click.option("--shape", default="nested", show_default=True, type=click.Choice(list(SHAPES)))
+@click.option("--samples", default=1, show_default=True, help="Each shifts some genes, as a batch does.")
+def simulate(out: Path, **recipe: Any) -> None:
     """Write simulated counts with known cell types to OUT, a new .h5ad file."""
     if out.exists():
         raise Refusal(f"{out} exists already. Choose another name.")
-    api.simulate(**shape).write_h5ad(out)
+    write_simulated(out, Simulation.of(**recipe))

@@ -12,6 +12,7 @@ from explorer.core.cluster.method import Method
 from explorer.core.cluster.representatives import Representatives
 from explorer.core.cluster.seen import Seen
 from explorer.core.cluster.survey import Survey
+from explorer.core.cluster.trace import Moment
 from explorer.core.cluster.tree import Tree, TreeMethod
 from explorer.core.distances import OF_GENES, pairwise
 from explorer.core.errors import Refusal
@@ -110,6 +111,12 @@ class Clustering(Preparation):
 
         leiden = (self._with_default_graph.clusters_by(Leiden()),) if counted else ()
         return Stage(f"Clustering with {method.label}", run, (*self.input_of(method), *leiden), (method, seed), True)
+
+    def trace(self, found: Grouping) -> Stage[tuple[Moment, ...]]:
+        """The method's steps towards the clusters that it has `found`."""
+        method, seed = self.settings.method.counting(found.count), self.settings.seed
+        parents = self.input_of(method)[1:]
+        return Stage("Following the steps", lambda given: method.trace(given, seed), parents, (method, seed))
 
     def tree_by(self, method: TreeMethod) -> Stage[Tree]:
         uncut, seed = replace(method, clusters=None), self.settings.seed

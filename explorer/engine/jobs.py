@@ -1,5 +1,7 @@
 """Runs stages in the background: each once, and only while someone wants it."""
 
+import copy
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +22,8 @@ T = TypeVar("T")
 
 _POLL = 0.02
 _LONGEST_TURN = 1.0
+_JOBS_OF_ONE = 4
+_LONG, _SLICE = 1.0, 0.5  # seconds after which a job must share the processor, and for which it has it
 
 
 class Cancelled(BaseException):
@@ -38,7 +42,9 @@ class Request(Generic[T]):
     stage: Stage[T]
     ahead: bool
     on_progress: Callable[[Progress], None] | None
+    owner: str = ""
     cancelled: bool = False
+    started: float = math.inf
     seconds: dict[str, float] = field(default_factory=dict)  # of the stages that this request computed
     future: Future[T] = field(init=False)
 
@@ -56,12 +62,18 @@ class Request(Generic[T]):
 
 class Engine:
     def __init__(self, cache: Cache) -> None:
-        self.cache = cache
+        self.cache, self._owner = cache, ""
         self._lock = threading.Lock()
         self._requests: set[Request[Any]] = set()
         self._running: dict[str, Future[Any]] = {}
         self._pool = ThreadPoolExecutor(64, thread_name_prefix="request")
         self._ahead_pool = ThreadPoolExecutor(1, "ahead", yield_to_the_screen)
+
+    def lent_to(self, owner: str) -> "Engine":
+        """For one of several users. They share results; each runs only a few jobs at once, and long ones take turns."""
+        lent = copy.copy(self)
+        lent._owner, lent._pool = owner, ThreadPoolExecutor(_JOBS_OF_ONE, "request", yield_to_the_screen)
+        return lent
 
     def get(self, stage: Stage[T]) -> T:
         return self.submit(stage).result()
@@ -75,14 +87,15 @@ class Engine:
         Requests that share a `turn` start one after another, so that a burst of them, each
         cancelling the last, does not pile up in kernels that cannot be interrupted.
         """
-        request = Request(stage, ahead, on_progress)
+        request = Request(stage, ahead, on_progress, self._owner)
         with self._lock:
             self._requests.add(request)
         request.future = (self._ahead_pool if ahead else self._pool).submit(self._serve, request, turn)
         return request
 
     def _serve(self, request: Request[T], turn: "threading.Lock | None") -> T:
-        mine, deadline = False, time.monotonic() + _LONGEST_TURN
+        request.started = time.monotonic()
+        mine, deadline = False, request.started + _LONGEST_TURN
         try:
             while turn and not (mine or request.cancelled) and time.monotonic() < deadline:
                 mine = turn.acquire(timeout=_POLL)
@@ -137,12 +150,22 @@ class Engine:
             wanting = [request for request in live if news.stage.key in request.stage.lineage]
             if not (wanting and threading.main_thread().is_alive()):
                 raise Cancelled
-            if not all(request.ahead for request in wanting) or all(request.ahead for request in live):
+            if _may_run(wanting, live):
                 break
             time.sleep(_POLL)
         for request in wanting:
             if request.on_progress:
                 request.on_progress(news)
+
+
+def _may_run(wanting: list[Request[Any]], live: list[Request[Any]]) -> bool:
+    """Whether a stage may go on that some of the live requests want."""
+    if not (urgent := [request for request in wanting if not request.ahead]):
+        return all(request.ahead for request in live)
+    now = time.monotonic()
+    busy = sorted({request.owner for request in live if not request.ahead and now - request.started > _LONG})
+    turn = busy[int(now / _SLICE) % len(busy)] if busy else None
+    return any(now - request.started <= _LONG or request.owner == turn for request in urgent)
 
 
 @cache

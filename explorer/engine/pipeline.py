@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from explorer.core.cluster.kmeans import within_squares
 from explorer.core.embed.layout import Positions
 from explorer.core.graph.graph import Graph
 from explorer.core.grouping import Grouping
@@ -18,7 +19,7 @@ from explorer.core.preprocess.doublets import DoubletScores
 from explorer.core.preprocess.pca import Components
 from explorer.core.validate.artefacts import ClusterQuality, assess
 from explorer.core.validate.links import modularity
-from explorer.core.validate.scatter import gap, within_squares
+from explorer.core.validate.scatter import gap
 from explorer.core.validate.silhouette import Silhouette, silhouette
 from explorer.core.validate.split_test import Split, split_tests
 from explorer.engine.clustering import Clustering

@@ -23,6 +23,12 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
+def is_packed(path: Path) -> bool:
+    """Whether it begins as gzip, bzip2, xz, Zstandard or zip do."""
+    with path.open("rb") as file:
+        return file.read(6).startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"))
+
+
 def _nameless(path: Path) -> IO[bytes]:
     """xopen then goes by the content. Browsers unpack downloads, and leave the suffix .gz."""
     return os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")

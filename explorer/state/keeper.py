@@ -1,5 +1,6 @@
 """Opens a tab's data, finds the work that was saved on them, and keeps it saved."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,22 +11,23 @@ import numpy as np
 
 from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
-from explorer.engine import shelf
 from explorer.engine.project_file import Header, names_by_cell, read_header, read_work
 from explorer.engine.reading import absolute_paths
 from explorer.engine.settings import OPTIONS, fitting, overlaid
+from explorer.engine.shelf import located, project_among
 from explorer.engine.stage import Stage
 from explorer.engine.work import ALL, Cells, Work
 from explorer.io.dataset import Dataset
 from explorer.state import saver
 from explorer.state.opening import Opening
+from explorer.state.seat import Seat
 from explorer.state.shown import Notice
 
 if TYPE_CHECKING:
     from explorer.state.session import Session
 
-# The project files that this server has had open, by their data's fingerprints, so that a reload finds them.
-_projects: dict[str, Path] = {}
+# The project files that this server has had open, by their data's usual places, so that a reload finds them.
+_projects: dict[Path, Path] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +39,13 @@ class _Recalled:
     problem: str = ""
 
 
-def reopening(fingerprint: str, usual: Opening) -> Opening:
+def reopening(seat: Seat, fingerprint: str, usual: Opening) -> Opening:
     """What a tab had open before it was reloaded, if that can be found."""
     with suppress(Refusal):
-        path = _projects.get(fingerprint) or shelf.place(fingerprint)
-        header = shelf.located(path)
+        path = _projects.get(place := seat.shelf.place(fingerprint), place)
+        header = located(path)
+        if seat.is_student and not seat.key_for(header.inputs):
+            return usual
         if header.revision or header.inputs != usual.paths:
             return Opening([path])
     return usual
@@ -56,11 +60,11 @@ class Keeper:
         self._incomplete = False  # the saved work could not be opened whole, so its file must not be replaced
         self._alarm: Notice | None = None  # that a later save makes void
 
-    def open(self, opening: Opening) -> None:
+    def open(self, opening: Opening, then: Callable[[], None] = lambda: None) -> None:
         """If it cannot be read, what is open stays open."""
         session = self._session
         session.param.update(tried=opening, problem="")
-        self._awaited = shelf.project_among(opening.inputs) or self._awaited
+        self._awaited = project_among(opening.inputs) or self._awaited
 
         def read(plan: tuple[Opening, Stage[Dataset]]) -> None:
             session.tried = own = plan[0]
@@ -71,9 +75,9 @@ class Keeper:
                 uuid4(),
                 transient=True,
             )
-            self._slot.want((both,), lambda found: self._take(own, *found), session.complain)
+            self._slot.want((both,), lambda found: self._take(own, found[0], found[1], then), session.complain)
 
-        self._slot.want((opening.plan(),), read, session.complain)
+        self._slot.want((opening.plan(session.seat),), read, session.complain)
 
     @property
     def path(self) -> Path | None:
@@ -92,6 +96,7 @@ class Keeper:
 
     def _recall(self, opening: Opening, data: Dataset) -> _Recalled:
         saver.writer.submit(int).result()  # a tab that was just reloaded may have a save under way
+        shelf = self._session.seat.shelf
         found = _Recalled(shelf.place(data.fingerprint))
         for path in filter(None, (opening.project, self._awaited)):
             with suppress(Refusal):
@@ -111,11 +116,11 @@ class Keeper:
             found, outdated=next((p for p in earlier if read_header(p).fingerprint != data.fingerprint), None)
         )
 
-    def _take(self, opening: Opening, data: Dataset, found: _Recalled) -> None:
+    def _take(self, opening: Opening, data: Dataset, found: _Recalled, then: Callable[[], None]) -> None:
         session, old = self._session, found.header
         tables = old.choices.annotations if old and not (opening.again or opening.choices.annotations) else ()
         if tables and opening.paths and all(Path(own).exists() for own in tables):
-            self.open(replace(opening.choosing(annotations=tables), again=False))
+            self.open(replace(opening.choosing(annotations=tables), again=False), then)
             return
         choices = replace(opening.choices, annotations=tuple(map(str, absolute_paths(opening.choices.annotations))))
         header = Header(data.name, data.fingerprint, opening.paths, choices, self._launch, old.revision if old else "")
@@ -132,9 +137,10 @@ class Keeper:
         if old and is_first and given and old.launch != self._launch:
             work = work.go_to(ALL).using(overlaid(work.go_to(ALL).options, given))
         own: saver.Saver = saver.Saver(
-            found.path, header, data, lambda *news: session.dispatch(lambda: self._tell(own, *news))
+            session.seat.shelf, found.path, header, data, lambda *news: session.dispatch(lambda: self._tell(own, *news))
         )
-        self._saver, self._awaited, _projects[data.fingerprint] = own, None, found.path
+        self._saver, self._awaited = own, None
+        _projects[session.seat.shelf.place(data.fingerprint)] = found.path
         missing = [table for table in (old.choices.annotations if old else ()) if table not in choices.annotations]
         self._edited, self._incomplete = False, bool(missing) and len(choices.annotations) < len(missing)
         session.param.update(
@@ -143,6 +149,7 @@ class Keeper:
         session.take(opening, data, work, keep_history=False)
         if not old or (old.inputs != header.inputs and not (opening.project or self._incomplete)):
             own.save(found.work or work, False)
+        then()
         if self._incomplete:
             session.problem = (
                 f"Your work was joined with {missing[0]}, so the settings that need that table were left out. Open the "

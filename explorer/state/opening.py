@@ -12,20 +12,31 @@ from natsort import natsorted
 
 from explorer.core import memory
 from explorer.core.errors import Refusal
-from explorer.engine import shelf
 from explorer.engine.reading import Inputs, absolute_paths, reading
+from explorer.engine.shelf import Shelf, copy_input, is_dropped, located, project_among
 from explorer.engine.stage import Stage
 from explorer.io.archive import place_within
 from explorer.io.choices import Choices
 from explorer.io.dataset import Dataset
 from explorer.io.limits import MAX_FILES, MAX_UPLOAD
+from explorer.io.streams import is_packed
+from explorer.state.seat import Allowance, Seat
+
+_TEXTS = ".csv", ".tsv", ".txt", ".gmt"
+_ONLY_TEXTS = f"In a workshop only plain text can be uploaded ({', '.join(_TEXTS)}), and not compressed."
+_LEAST_FILE = 2**16  # bytes that even an empty file counts for
 
 
 class Upload:
     """Files written to disk as their pieces arrive. They are deleted once nothing refers to them."""
 
-    def __init__(self, sizes: dict[str, int]) -> None:
-        total = sum(sizes.values())
+    def __init__(self, sizes: dict[str, int], allowance: Allowance | None = None) -> None:
+        """With an `allowance`, only a little plain text is taken: what is packed could unpack to any size."""
+        total, self._plain = sum(sizes.values()), allowance is not None
+        if allowance:
+            if not all(name.lower().endswith(_TEXTS) for name in sizes):
+                raise Refusal(_ONLY_TEXTS)
+            allowance.spend(sum(max(size, _LEAST_FILE) for size in sizes.values()))
         if total > MAX_UPLOAD or len(sizes) > MAX_FILES:
             raise Refusal(
                 f"That is {total / 2**30:.1f} GB in {len(sizes):,} files, and up to 2 GB can be dropped. Type its "
@@ -45,6 +56,8 @@ class Upload:
             raise Refusal(f"{name} changed while it was sent. Drop it again.")
         with self._files[name].open("ab") as file:
             self._left[name] -= file.write(piece)
+        if self._plain and is_packed(self._files[name]):
+            raise Refusal(_ONLY_TEXTS)
 
     @property
     def paths(self) -> list[Path]:
@@ -74,23 +87,27 @@ class Opening:
     def paths(self) -> tuple[str, ...]:
         return () if isinstance(self.inputs, Mapping) else tuple(map(str, absolute_paths(self.inputs)))
 
-    def plan(self) -> Stage[tuple["Opening", Stage[Dataset]]]:
+    def plan(self, seat: Seat) -> Stage[tuple["Opening", Stage[Dataset]]]:
         """Even naming the stage takes a look through the folders, which must not hold up the screen."""
 
         def look() -> tuple[Opening, Stage[Dataset]]:
             if (data := self.read) is not None:
                 return self, Stage(self.choices.label, lambda: data, settings=uuid4(), transient=True)
-            own = self._as_last_time()
+            own = self._as_last_time(seat.shelf)
+            if key := seat.key_for(own.paths):
+                seat.offers[key].provide()
+            elif seat.is_student:
+                raise Refusal("Those data are not offered in this workshop.")
             return own, reading(own.inputs, own.choices)
 
         return Stage("Looking at the files", look, settings=uuid4(), transient=True)
 
-    def _as_last_time(self) -> "Opening":
+    def _as_last_time(self, shelf: Shelf) -> "Opening":
         """A project file stands for its inputs. Inputs that were worked on are read as they were then."""
-        if path := shelf.project_among(self.inputs):
-            header = shelf.located(path)
-            if shelf.is_dropped(path):  # its place will not last
-                shelf.copy_input(path, path := shelf.spare(header.fingerprint))
+        if path := project_among(self.inputs):
+            header = located(path)
+            if is_dropped(path):  # its place will not last
+                copy_input(path, path := shelf.spare(header.fingerprint))
             return Opening(header.inputs, header.choices, self.uploads, project=path)
         if self.paths and not self.again and self.choices == Choices():
             for _, header in shelf.projects():

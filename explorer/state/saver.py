@@ -9,8 +9,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from explorer.core.parallel import yield_to_the_screen
-from explorer.engine import shelf
 from explorer.engine.project_file import Header
+from explorer.engine.shelf import Conflict, Shelf
 from explorer.engine.work import Work
 from explorer.io.dataset import Dataset
 
@@ -22,10 +22,12 @@ writer = ThreadPoolExecutor(1, "saving", yield_to_the_screen)  # Python waits fo
 
 
 class Saver:
-    def __init__(self, path: Path, header: Header, data: Dataset, tell: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, shelf: Shelf, path: Path, header: Header, data: Dataset, tell: Callable[[str, str], None]
+    ) -> None:
         """`tell` gets the state and its reason, on any thread."""
         self.path, self.header, self._data, self._tell = path, header, data, tell
-        self._lock = threading.Lock()
+        self._shelf, self._lock = shelf, threading.Lock()
         self._waiting: tuple[Header, Work] | None = None
         self._on_disk, self._overrule = header.revision, False
         self._copy: Path | None = None
@@ -37,11 +39,11 @@ class Saver:
             self._waiting, self._overrule = (self.header, work), self._overrule or overrule
             if edited:
                 self._tell(SAVING, "")
-        writer.submit(self._write)
+        writer.submit(self._write, time.monotonic() + _AFTER_THE_MAP)
 
-    def _write(self) -> None:
+    def _write(self, due: float) -> None:
         if self._waiting:
-            time.sleep(_AFTER_THE_MAP)
+            time.sleep(max(due - time.monotonic(), 0))
         with self._lock:
             waiting, overrule, self._waiting, self._overrule = self._waiting, self._overrule, None, False
         if waiting is None:
@@ -50,11 +52,11 @@ class Saver:
         is_news, state = header.revision != self._on_disk, (SAVED, str(self.path))
         try:
             try:
-                shelf.save(self.path, header, work, self._data, None if overrule else self._on_disk)
+                self._shelf.save(self.path, header, work, self._data, None if overrule else self._on_disk)
                 self._on_disk, self._copy = header.revision, None
-            except shelf.Conflict:
+            except Conflict:
                 if is_news:
-                    self._copy = shelf.save_copy(self._copy, header, work, self._data)
+                    self._copy = self._shelf.save_copy(self._copy, header, work, self._data)
                     state = IN_A_COPY, str(self._copy)
         except Exception as error:  # whatever it was, the user must hear of it
             state = FAILED, getattr(error, "strerror", None) or repr(error)

@@ -15,7 +15,7 @@ from explorer.core.grouping import Grouping
 from explorer.core.preprocess.pca import Components
 from explorer.core.preprocess.qc import KeptCells
 from explorer.engine.caption import describe
-from explorer.engine.jobs import Engine, Progress, Request
+from explorer.engine.jobs import Progress, Request
 from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
@@ -27,10 +27,11 @@ from explorer.state.history import History
 from explorer.state.keeper import Keeper
 from explorer.state.opening import Opening
 from explorer.state.painting import BY_CLUSTER
+from explorer.state.seat import Seat
 from explorer.state.shown import Frame, Notice, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
-_OF_THE_DATA = "shown", "at_rest", "frame", "pinned", "other", "selection", "held", "pointed_at"
+_OF_THE_DATA = "shown", "at_rest", "frame", "pinned", "other", "selection", "held", "pointed_at", "probed"
 _MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
 
@@ -56,6 +57,8 @@ class Session(param.Parameterized):
     selection: Selection | None = param.Parameter()
     held: Selection | None = param.Parameter(doc="The cells that the selection's markers are found against.")
     pointed_at: int | None = param.Parameter(doc="The cluster whose row is under the pointer.")
+    probed: int | None = param.Parameter(doc="The cell whose neighbours and edges are drawn, by its row in the data.")
+    centres: np.ndarray | None = param.Parameter(doc="The centre that each cell is averaged into, to be marked.")
     colour_by: tuple[str, str] = param.Parameter(BY_CLUSTER, doc="A kind of colouring, and a name.")
     activity: Progress | None = param.Parameter()
     on_screen: bool = param.Boolean(doc="The browser has drawn the page.")
@@ -64,9 +67,10 @@ class Session(param.Parameterized):
     notice: Notice | None = param.Parameter()
     dark: bool = param.Boolean()
 
-    def __init__(self, engine: Engine, dispatch: Dispatch, options: dict[str, Any]) -> None:
+    def __init__(self, seat: Seat, dispatch: Dispatch, options: dict[str, Any]) -> None:
         super().__init__(settings=Settings.of(**options))
-        self.engine, self.dispatch, self.history = engine, dispatch, History()
+        self.seat, self.engine, self.dispatch, self.history = seat, seat.engine, dispatch, History()
+        self.readings: dict[object, dict[str, Any]] = {}  # the figures that each panel shows, for lessons to ask about
         self._slots: list[Slot] = []
         self.keeper = Keeper(self, dict(options))
         self._clustering, self._laying_out = self.slot(), self.slot()
@@ -78,7 +82,7 @@ class Session(param.Parameterized):
         self.painter: Callable[[Partition], Stage[Painting]] | None = None  # for the kind of colouring "given"
 
     def slot(self, ahead: bool = False) -> Slot:
-        self._slots.append(Slot(self.engine, self.dispatch, self._tell_activity, ahead))
+        self._slots.append(Slot(self.seat, self.dispatch, self._tell_activity, ahead))
         return self._slots[-1]
 
     def complain(self, problem: str) -> None:
@@ -173,6 +177,15 @@ class Session(param.Parameterized):
             slot.resume()
         self._tell_activity()
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the clusters on the screen are those of the present settings."""
+        return bool(self.shown and self.is_in_view(self.shown) and self.shown.work.options == self.options)
+
+    def is_busy(self, with_ahead: bool) -> bool:
+        ahead = [request for request in self._ahead if not request.future.done()]
+        return any(slot.busy and (with_ahead or not slot.ahead) for slot in self._slots) or bool(with_ahead and ahead)
+
     def is_in_view(self, shown: Partition) -> bool:
         """Whether it is of the present zoom, drops and merges."""
         return self.work is not None and _in_view(shown.work) == _in_view(self.work)
@@ -218,7 +231,10 @@ class Session(param.Parameterized):
         self.selection = Selection(title, mask, (), how) if mask.any() else None
 
     def paint_by(self, title: str, painter: Callable[[Partition], Stage[Painting]]) -> None:
-        self.painter, self.colour_by = painter, ("given", title)
+        self.painter, again = painter, self.colour_by == ("given", title)
+        self.colour_by = "given", title
+        if again:
+            self.param.trigger("colour_by")
 
     def compare(self, a: Pin | None, b: Pin | None = None) -> None:
         """With no A there is one map; with no B, the right one shows the live partition."""
@@ -268,7 +284,7 @@ class Session(param.Parameterized):
     def _record(self) -> None:
         """What is on the screen goes into the work, so that the project file holds it."""
         shown, frame, work = self.shown, self.frame, self.work
-        if work and shown and self._unmerged and self.is_in_view(shown) and shown.work.options == work.options:
+        if work and shown and self._unmerged and self.is_current:
             xy = frame.xy if frame and frame.key == shown.pipeline.positions.key else None
             used = shown.pipeline.settings.explicit()
             if xy is None and (old := work.view.found) and old.asked == work.asked:

@@ -71,3 +71,4 @@ class Selection:
 class Notice:
     text: str
     choices: dict[str, Callable[[], None]] = field(default_factory=dict)
+    link: str = ""  # a path on this server, to be copied

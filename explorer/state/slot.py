@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from explorer.core.errors import Refusal
-from explorer.engine.jobs import Cancelled, Engine, Progress, Request
+from explorer.engine.jobs import Cancelled, Progress, Request
 from explorer.engine.stage import Stage
+from explorer.state.seat import Seat
 
 _PROGRESS_SECONDS = 0.12
 _log = logging.getLogger(__name__)
@@ -21,9 +22,10 @@ class Dispatch(Protocol):
 class Slot:
     """Only the newest request is answered. All callbacks run on the tab's thread."""
 
-    def __init__(self, engine: Engine, dispatch: Dispatch, on_change: Callable[[], None], ahead: bool) -> None:
+    def __init__(self, seat: Seat, dispatch: Dispatch, on_change: Callable[[], None], ahead: bool) -> None:
         """The work of a slot that is `ahead` gives way to all other, and shows no progress."""
-        self._engine, self._dispatch, self._on_change, self._ahead = engine, dispatch, on_change, ahead
+        self._seat, self._engine = seat, seat.engine
+        self._dispatch, self._on_change, self.ahead = dispatch, on_change, ahead
         self._turn = threading.Lock()
         self._request: Request[Any] | None = None
         self._again: Callable[[], None] | None = None
@@ -72,7 +74,7 @@ class Slot:
                 self._deliver(request, on_result, on_problem)
 
         together = Stage("Working", lambda *values: values, stages, transient=True)
-        request = self._engine.submit(together, None if self._ahead else hear, ahead=self._ahead, turn=self._turn)
+        request = self._engine.submit(together, None if self.ahead else hear, ahead=self.ahead, turn=self._turn)
         if self._request:  # only now, so that stages which both need carry on
             self._request.cancel()
         self._request, self._again = request, lambda: self.want(stages, on_result, on_problem, on_progress)
@@ -97,16 +99,18 @@ class Slot:
         if self._again and not self.busy:
             self._again()
 
-    @staticmethod
-    def _deliver(request: Request[Any], on_result: Callable[..., None], on_problem: Callable[[str], None]) -> None:
+    def _deliver(
+        self, request: Request[Any], on_result: Callable[..., None], on_problem: Callable[[str], None]
+    ) -> None:
         try:
             values = request.future.result()
         except Cancelled:
             pass
         except Refusal as refusal:
-            on_problem(str(refusal))
+            on_problem(self._seat.conceal(str(refusal)))
         except Exception as error:
             _log.exception("A computation failed")
-            on_problem(f"This could not be computed ({type(error).__name__}: {error}). The terminal has the details.")
+            cause = type(error).__name__ + ("" if self._seat.is_student else f": {error}")
+            on_problem(f"This could not be computed ({cause}). The terminal has the details.")
         else:
             on_result(*values)

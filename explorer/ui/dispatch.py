@@ -1,7 +1,10 @@
 """Every change to a tab runs on the server's loop, under the document's lock, and is sent as one update."""
 
+import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -30,7 +33,8 @@ def dispatcher(document: Any) -> Dispatch:
                 # BokehJS takes in data asynchronously, but paints at once when a later change moves the layout.
                 document.callbacks._held_events.sort(key=_changes_data)
             finally:
-                document.unhold()
+                with _in_one_message(document):
+                    document.unhold()
 
         def wait() -> None:
             document.add_timeout_callback(run, int(1000 * delay))
@@ -39,6 +43,32 @@ def dispatcher(document: Any) -> Dispatch:
             document.add_next_tick_callback(wait if delay else run)  # the only call that other threads may make
 
     return dispatch
+
+
+@contextmanager
+def _in_one_message(document: Any) -> Iterator[None]:
+    """Bokeh would send each change on its own, and the browser would lay the page out after each."""
+    changes: dict[Any, list[Any]] = {connection: [] for connection in _connections(document)}
+
+    def hold_back(own: list[Any], change: Any) -> Awaitable[None]:
+        own.append(change)
+        return asyncio.sleep(0)
+
+    for connection, own in changes.items():
+        connection.send_patch_document = partial(hold_back, own)
+    try:
+        yield
+    finally:
+        for connection, own in changes.items():
+            del connection.send_patch_document
+            if own:
+                sending = connection._socket.send_message(connection.protocol.create("PATCH-DOC", own))
+                document.session_context.session._pending_writes.insert(0, sending)
+
+
+def _connections(document: Any) -> list[Any]:
+    session = document.session_context and document.session_context.session
+    return list(session._subscribed_connections) if session else []
 
 
 def _changes_data(event: Any) -> bool:
@@ -57,6 +87,5 @@ def soon(action: Callable[[], object]) -> None:
 
 def send_at_once(document: Any) -> None:
     """Bokeh sends an update in several small pieces, and TCP would hold the later ones back for 40 ms."""
-    session = document.session_context and document.session_context.session
-    for connection in session._subscribed_connections if session else ():
+    for connection in _connections(document):
         connection._socket.set_nodelay(True)

@@ -6,27 +6,31 @@ from typing import Any
 
 import panel_material_ui as mui
 import param
-from panel.custom import JSComponent
 
 from explorer.state.saver import FAILED, SAVED
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.dispatch import soon
-from explorer.ui.parts import Text, asset, row
+from explorer.ui.parts import Part, Text, asset, row
 
 _ON_HEADER = {"color": "#fff", "borderColor": "#fff8", "&.Mui-disabled": {"color": "#fff6"}}
+_TIPS = {
+    "Open data": "Open other data, or saved work.",
+    "Export": "Write tables, figures, methods and a report.",
+    "Link": "Get an address that opens this view.",
+    "Lessons": "Show or hide the lessons on clustering.",
+}
 
 
-def header(session: Session, open_data: Callable[[], None], export: Callable[[], None], room: Any) -> Any:
+def header(session: Session, actions: dict[str, Callable[[], None]], room: Any) -> Any:
     return row(
         *_Status(session).parts, *_Keeping(session).parts,
-        widgets.button("Open data", "Open your own files, or saved work.", open_data, sx=_ON_HEADER),
-        widgets.button("Export", "Write tables, figures, methods and a report.", export, sx=_ON_HEADER),
+        *(widgets.button(label, _TIPS[label], action, sx=_ON_HEADER) for label, action in actions.items()),
         room, styles={"gap": "8px", "padding": "0 12px 0 16px"},
     )  # fmt: skip
 
 
-class Keys(JSComponent):
+class Keys(Part):
     unsaved = param.Boolean()
 
     _esm = asset("keys.js")
@@ -58,7 +62,7 @@ class _Keeping:
     def _refresh(self) -> None:
         (state, reason), history = self._session.saving, self._session.history
         self._undo.disabled, self._redo.disabled = not history.past, not history.future
-        self._mark.param.update(text="✓ " * (state == SAVED) + state, tip=reason)
+        self._mark.param.update(text="✓ " * (state == SAVED) + state, tip=self._session.seat.conceal(reason))
         self._keys.unsaved = state == FAILED
 
 

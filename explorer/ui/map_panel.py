@@ -8,6 +8,7 @@ from bokeh import events
 from explorer.core.colours import Coloured, Measure, Painting
 from explorer.core.compare.overlap import changed_company
 from explorer.core.embed.geometry import inside
+from explorer.core.grouping import UNNAMED
 from explorer.core.theme import theme
 from explorer.engine.stage import Stage
 from explorer.state import editing
@@ -21,10 +22,12 @@ from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
 from explorer.ui.parts import Legend, Text, column, number, percent, row
 from explorer.ui.selection_bar import SelectionBar
+from explorer.ui.sketch import Sketch
 from explorer.ui.trail import trail
 from explorer.ui.twin_map import TwinMap
 
 _HOW = "Click a cluster to select it, with Shift for several. Near cells are alike, but long distances mean little."
+_PROBING = "Click a cell to see its nearest neighbours, and its edges in the graph."
 _PIN = "Pin as A", "Keep this partition on the left while the controls drive the right."
 _UNPIN = "Unpin", "Go back to one map; the pin stays under Compare."
 _TWIN = "Noise twin", "Show what the same settings make of a look-alike that has no groups."
@@ -43,7 +46,8 @@ class MapPanel:
         self._b = MapView("map", self._describe, self._tap, self._lasso)
         on(self._b.plot, events.RangesUpdate, self._look_at)
         self._a: MapView | None = None
-        self._tool = widgets.switch("Dragging", ["Pan", "Lasso"], lambda _: self._use_tool())
+        self._tool = widgets.switch("Tool", ["Pan", "Lasso", "Graph"], lambda _: self._use_tool(), room=6)
+        self._sketch = Sketch(session, self._b)
         self._pin = widgets.button(
             *_PIN,
             self._toggle_pin,
@@ -62,13 +66,15 @@ class MapPanel:
             row(*Form(session, ["layout"]).views, *ColourControls(session).views, self._twin_button, self._pin),
             trail(session),
             self._maps,
+            self._sketch.view,
             self._legend,
             row(self._tool.view, whole, self._selected, self._clear, height=36),
             SelectionBar(session).view,
-            styles={"padding": "4px 12px", "flex": "1 1 0", "min-width": "480px"},
+            styles={"padding": "4px 12px", "flex": "1 1 0", "min-width": "var(--least-map, 480px)"},
         )
         session.watch(self._split, "pinned")
         session.watch(self._add_twin, "twin")
+        session.watch(self._follow_probe, "probed")
         session.watch(self._refresh, "shown", "frame", "colour_by", "pinned", "other", "changes_only", "dark")
         session.watch(self._draw, "selection", "pointed_at")
         session.watch(self._tell_selection, "selection", "shown")
@@ -89,9 +95,20 @@ class MapPanel:
     def _use_tool(self) -> None:
         for view in filter(None, (self._a, self._b)):
             view.use_lasso(self._tool.value == "Lasso")
+        if self._tool.value != "Graph":
+            self._session.probed = None
+        self._tell_selection()
+
+    def _follow_probe(self) -> None:
+        if (probing := self._session.probed is not None) != (self._tool.value == "Graph"):
+            self._tool.set("Graph" if probing else "Pan")
+            self._use_tool()
 
     def _tap(self, cell: int | None, adding: bool) -> None:
-        if cell is None:
+        if self._tool.value == "Graph":
+            if cell is not None and (shown := self._drawn()):
+                self._session.probed = int(shown.kept.rows[cell])
+        elif cell is None:
             self._session.selection = self._session.selection if adding else None
         elif self._session.other:
             self._tap_side("B", self._session.other, cell)
@@ -150,6 +167,7 @@ class MapPanel:
             self._picks = self._painting = None
             self._painting_key = self._picks_key = self._legend.object = ""
             self._b.clear()
+            self._sketch.refresh()
             return
         kind, name = session.colour_by
         if kind == "finding" and name not in found_measures(shown):
@@ -232,15 +250,17 @@ class MapPanel:
         elif isinstance(paint, Measure) and session.selection and session.selection.cluster is not None:
             lit = None  # a marker must be seen in the other clusters too
         self._b.draw(picks, paint, paint if isinstance(paint, Coloured) else right, lit, colours)
+        self._sketch.refresh()
         settling = "" if session.frame.settled else " (the map is not finished)"
-        self._b.caption.text = f"{'B: ' * bool(session.pinned)}{right.title}{settling}"
+        given = f"; coloured by {paint.title}" * (session.colour_by[0] == "given" and paint is not right)
+        self._b.caption.text = f"{'B: ' * bool(session.pinned)}{right.title}{settling}{given}"
         if self._a and session.pinned:
             self._a.draw(picks, session.pinned, session.pinned, lit, colours)
             self._a.caption.text = f"A: {session.pinned.title}"
         if isinstance(paint, Measure):
             grey = (colours.grey, "not detected") if paint.scale == "expression" else None
             self._legend.show_scale(paint.legend, paint.low, paint.high, colours.scales[paint.scale], grey)
-        elif self._painting:
+        elif self._painting and UNNAMED not in paint.called:
             self._legend.show_groups(paint)
         else:
             self._legend.object = ""
@@ -274,7 +294,7 @@ class MapPanel:
         selection, shown = self._session.selection, self._session.shown
         self._clear.visible = selection is not None
         if not (selection and shown):
-            self._selected.param.update(text=_HOW, kind="hint")
+            self._selected.param.update(text=_PROBING if self._tool.value == "Graph" else _HOW, kind="hint")
             return
         text = f"{selection.title}: {selection.mask.sum():,} cells ({percent(selection.mask.mean())})"
         if not selection.clusters:

@@ -17,6 +17,7 @@ _EFFECTS = {
     "cohen": ("Cohen's d", "The difference in mean log expression, in standard deviations."),
     "lfc_detected": ("Det. LFC", "The log2 fold change in the share of cells that express the gene."),
 }
+EFFECT_KEYS = {label: key for key, (label, _) in _EFFECTS.items()}
 _SHARES = {
     "detected": ("In", "The share of these cells that express the gene."),
     "other_detected": ("Out", "That share, averaged over the other clusters."),
@@ -34,10 +35,18 @@ class MarkerTable:
     def __init__(self, on_gene: Callable[[str], None], on_sort: Callable[[], None]) -> None:
         self._on_sort = on_sort
         self._sort, self._reversed = "auc", False
-        self.view = Table("Marker genes", choose=on_gene, sort=self._sort_by)
+        self.view = Table("Marker genes", choose=on_gene, sort=self._clicked)
 
-    def _sort_by(self, key: str) -> None:
-        self._sort, self._reversed = key, key == self._sort and not self._reversed
+    def sort_by(self, key: str, worst_first: bool = False) -> None:
+        self._sort, self._reversed = key, worst_first
+
+    @property
+    def sorted_by(self) -> str:
+        """The effect size, if the genes with the most of one come first."""
+        return _EFFECTS[self._sort][0] if self._sort in _EFFECTS and not self._reversed else ""
+
+    def _clicked(self, key: str) -> None:
+        self.sort_by(key, key == self._sort and not self._reversed)
         self._on_sort()
 
     def order(self, genes: np.ndarray, scores: Scores, summary: str, tests: dict[str, np.ndarray]) -> np.ndarray:

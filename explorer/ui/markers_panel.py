@@ -14,12 +14,13 @@ from explorer.core.theme import theme
 from explorer.io.dataset import Dataset
 from explorer.state.marker_query import MarkerQuery
 from explorer.state.painting import BY_CLUSTER
+from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.gene_plots import HINTS, GenePlots
-from explorer.ui.marker_table import MarkerTable
+from explorer.ui.marker_table import EFFECT_KEYS, MarkerTable
 from explorer.ui.parts import Text, column, row
 from explorer.ui.tab import Tab
 
@@ -34,6 +35,8 @@ _SUMMARIES = {
         "The gene's best rank in any comparison; together, the top genes set the cluster apart from all.",
     ),
 }
+_SUMMARY_KEYS = {label: key for key, (label, _) in _SUMMARIES.items()}
+_KINDS = "Table", *HINTS
 _P_VALUES = (
     "These p-values overstate: the clusters were drawn to differ in these very genes, "
     "and cells of one sample are not independent replicates. They ignore “Compare within”."
@@ -52,6 +55,7 @@ class _Found:
 
 class MarkersPanel(Tab):
     follows = (*Tab.follows, "selection", "held")
+    words = (*_KINDS, *_SUMMARY_KEYS, *EFFECT_KEYS, "p-values")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -59,15 +63,14 @@ class MarkersPanel(Tab):
         def again(_: object) -> None:
             self.refresh()
 
-        self._kind = widgets.switch("Show markers as", ["Table", *HINTS], again)
+        self._kind = widgets.switch("Show markers as", _KINDS, again)
         self._against = widgets.select(
             "Against", "The clusters that this one is compared with.", {"All others": _ALL}, again, width=135
         )
-        summaries = {label: key for key, (label, _) in _SUMMARIES.items()}
         self._summary = widgets.select(
             "Summary",
             "How a gene's comparisons with each cluster become one score.",
-            summaries,
+            _SUMMARY_KEYS,
             again,
             width=115,
         )
@@ -102,6 +105,17 @@ class MarkersPanel(Tab):
         ]
         self.body.objects = [self._heading, self._hint, self._note, self._table.view]
         session.watch(self._mark_gene, "colour_by")
+
+    def arrange(self, scene: Scene) -> None:
+        self._kind.set([*scene.shows(_KINDS), "Table"][0])
+        self._summary.set(_SUMMARY_KEYS[[*scene.shows(_SUMMARY_KEYS), "Mean"][0]])
+        self._table.sort_by(EFFECT_KEYS[[*scene.shows(EFFECT_KEYS), "AUC"][0]])
+        self._tests.set(bool(scene.shows(["p-values"])))
+        self._against.set(_ALL)
+        self._hide.set(False)
+        self._search.set("", value_input="")
+        if self._more.visible != (self._tests.value or "block" in scene.options):
+            self._toggle_options()
 
     def _paint(self, gene: str) -> None:
         self.session.colour_by = BY_CLUSTER if self.session.colour_by == ("gene", gene) else ("gene", gene)
@@ -166,7 +180,8 @@ class MarkersPanel(Tab):
         heading = f"Markers of {query.title(query.group)} against {others}" + (
             f", within each {block}" if block else ""
         )
-        notes = [_P_VALUES] if found.tests else []
+        significant = {"significant": int((found.tests["wilcoxon"] < 0.05).sum())} if found.tests else {}
+        notes = [f"{count:,} genes have a Wilcoxon p below 0.05. {_P_VALUES}" for count in significant.values()]
         notes += [f"{query.shared:,} cells are in both selections, and are left out."] * bool(query.shared)
         if len(found.scores.confounded):
             names = ", ".join(query.groups.names[other] for other in found.scores.confounded[:20])
@@ -185,6 +200,10 @@ class MarkersPanel(Tab):
                 self._table.view,
             )
             self._table.show(heading, data.genes, listed, found.scores, summary, found.tests)
+            self.read(
+                top_gene=str(data.genes[listed[0]]), summary=_SUMMARIES[summary][0], effect=self._table.sorted_by,
+                confounded=len(found.scores.confounded), **significant,
+            )  # fmt: skip
         else:
             self._plot(query, listed[: _PLOTTED[self._kind.value]].tolist(), heading, notes)
 

@@ -2,26 +2,29 @@
 
 import ipaddress
 from typing import Any
+from urllib.parse import urlencode
 
 import panel as pn
 import panel_material_ui as mui
+from bokeh import events, models
 from panel.util import edit_readonly
 
 from explorer.engine.jobs import shared_engine
-from explorer.state.keeper import reopening
+from explorer.engine.offers import offers
+from explorer.engine.shelf import project_among
 from explorer.state.opening import Opening
+from explorer.state.seat import Seat
 from explorer.state.session import Session
-from explorer.ui.cluster_list import ClusterList
-from explorer.ui.controls import Controls
+from explorer.teaching.lesson import Lesson
 from explorer.ui.dispatch import dispatcher, send_at_once, soon
-from explorer.ui.export.dialog import ExportDialog
-from explorer.ui.header import header
-from explorer.ui.map_panel import MapPanel
-from explorer.ui.parts import column, row
-from explorer.ui.side_panel import SidePanel
-from explorer.ui.trail import messages
+from explorer.ui.microscope import Microscope
+from explorer.ui.parts import asset
+from explorer.ui.shortcuts import take_shortcuts
+
+take_shortcuts()
 
 TITLE = "Cluster Microscope"
+_LOST = asset("lost.js")
 _MATERIAL = {
     mode: {"palette": {"primary": {"main": primary}}, "typography": {"fontSize": 12.5}}
     for mode, primary in (("light", "#14587f"), ("dark", "#6cb8e6"))
@@ -34,25 +37,33 @@ _PAGE_STYLE = {
 
 
 def build_page(opening: Opening, options: dict[str, Any]) -> Any:
-    """Call this once for each tab, while its document is the current one."""
-    document = pn.state.curdoc
-    if not is_local(document):
+    """For the computer's own user. Call this once for each tab, while its document is the current one."""
+    if not is_local(pn.state.curdoc):
         return pn.pane.Str(f"{TITLE} answers only the computer that it runs on.")
-    session = Session(shared_engine(), dispatcher(document), options)
-    document.on_session_destroyed(lambda _: session.close())
+    own = [opening.paths] if opening.paths and not project_among(opening.paths) else []
+    return page_for(Seat(shared_engine(), offers(own)), opening, options, None)
 
-    maps, side = MapPanel(session), SidePanel(session)
-    maps.view[1:1] = list(messages(session))
-    left = column(
-        Controls(session).view, ClusterList(session).view, sizing_mode="stretch_height", width=264,
-        styles={"border-right": "1px solid var(--mui-palette-divider)", "flex": "0 0 auto"},
-    )  # fmt: skip
-    export = ExportDialog(session, maps, side.view)
-    maps.view.append(export.view)
-    top = header(session, side.show_files, export.show, side.room.view)
-    panes = {"gap": "0", "align-items": "stretch", "min-height": "0", "overflow": "auto hidden"}
-    main = row(left, maps.view, side.view, sizing_mode="stretch_both", styles=panes)
-    page = mui.Page(title=TITLE, header=[top], main=[main], theme_config=_MATERIAL, sx=_PAGE_STYLE, busy_indicator=None)
+
+def page_for(seat: Seat, opening: Opening, options: dict[str, Any], lessons: list[Lesson] | None) -> Any:
+    document, location = pn.state.curdoc, pn.state.location
+    query = {key: texts[0].decode(errors="replace") for key, texts in pn.state.session_args.items()}
+    session = Session(seat, dispatcher(document), options)
+    document.on_session_destroyed(lambda _: session.close())
+    document.js_on_event(events.ConnectionLost, models.CustomJS(code=_LOST))
+
+    def set_address(pairs: dict[str, str]) -> None:
+        if location:
+            location.search = "?" + urlencode({key: query[key] for key in query.keys() & {"theme"}} | pairs)
+
+    parts = Microscope(session, lessons, set_address)
+    page = mui.Page(
+        title=TITLE,
+        header=[parts.header],
+        main=[parts.view],
+        theme_config=_MATERIAL,
+        sx=_PAGE_STYLE,
+        busy_indicator=None,
+    )
     # Left linked to Panel's global flag, each event in any tab would make Bokeh walk this whole page twice.
     with edit_readonly(page):
         page.busy = False
@@ -60,10 +71,7 @@ def build_page(opening: Opening, options: dict[str, Any]) -> Any:
     pn.state.onload(lambda: session.dispatch(session.appear, 0.2))
     session.dark = page.dark_theme
     page.param.watch(lambda _: soon(lambda: session.param.update(dark=page.dark_theme)), "dark_theme")
-    if location := pn.state.location:
-        session.watch_after_map(lambda: session.data and location.update_query(work=session.data.fingerprint), "data")
-    before = pn.state.session_args.get("work", [b""])[0].decode("ascii", "replace")
-    session.keeper.open(reopening(before, opening))
+    parts.begin(opening, query)
     return page
 
 

@@ -17,9 +17,10 @@ class Pages(Tab):
         self.menu = widgets.switch("Page", list(self.pages), lambda _: self.refresh(), room=5)
         self.body.objects = [self.menu.view]
 
-    def turn_to(self, name: str) -> None:
+    def turn_to(self, name: str) -> Tab:
         self.menu.set(name)
         self.refresh()
+        return self._built[name]
 
     def refresh(self) -> None:
         if (name := self.menu.value) not in self._built and self._open:

@@ -24,7 +24,14 @@ STYLE = asset("parts.css")
 pn.config.respect_explicit_sizing = True
 
 
-class Text(JSComponent):
+class Part(JSComponent):
+    """A component of our own, whose script is in the assets."""
+
+    _bundle_path = None  # or Panel would search the disk for a compiled one, for each part of each tab
+    _stylesheets: ClassVar = [STYLE]
+
+
+class Text(Part):
     text = param.String()
     tip = param.String()
     kind = param.Selector(
@@ -32,13 +39,12 @@ class Text(JSComponent):
     )
 
     _esm = asset("text.js")
-    _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, kind: str, text: str = "", **layout: Any) -> None:
         super().__init__(kind=kind, text=text, **{"sizing_mode": "stretch_width", "margin": 0} | layout)
 
 
-class Table(JSComponent):
+class Table(Part):
     label = param.String()
     content = param.String('{"columns": [], "rows": []}', doc="JSON, which Bokeh need not search for models.")
     chosen = param.Parameter(doc="The key of the marked row, or a list of them.")
@@ -47,7 +53,6 @@ class Table(JSComponent):
     several = param.Boolean()
 
     _esm = asset("table.js")
-    _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, label: str, **actions: Callable[[Any], None]) -> None:
         """Actions are `choose`, `add` (to choose with Shift), `point` and `sort`; each gets a key."""
@@ -70,20 +75,21 @@ class Table(JSComponent):
             soon(partial(self._actions[action], key))
 
 
-class Links(JSComponent):
+class Links(Part):
     items = param.List()
     kind = param.String()
 
     _esm = asset("links.js")
-    _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, kind: str) -> None:
         super().__init__(kind=kind, sizing_mode="stretch_width", margin=0)
         self._actions: dict[str, Callable[[], None]] = {}
 
-    def show(self, items: Sequence[str | tuple[str, Callable[[], None]]]) -> None:
-        self._actions = dict(item for item in items if not isinstance(item, str))
-        self.items = [{"text": own} if isinstance(own, str) else {"text": own[0], "key": own[0]} for own in items]
+    def show(self, items: Sequence[str | tuple[str, Callable[[], None]] | dict[str, str]]) -> None:
+        """Each is a text, a word to click, or a path on this server: {copy} or {text, download}."""
+        self._actions = dict(item for item in items if isinstance(item, tuple))
+        plain = ({"text": own[0], "key": own[0]} if isinstance(own, tuple) else own for own in items)
+        self.items = [{"text": own} if isinstance(own, str) else own for own in plain]
 
     def _handle_msg(self, key: str) -> None:
         if action := self._actions.get(key):

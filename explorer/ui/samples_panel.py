@@ -88,6 +88,7 @@ class SamplesPanel(Tab):
         names, scored = clusters.groups.names, not np.isnan(quality.doublets).all()
         flagged = [f"{names[c]}, {flag}: {why}." for c, own in enumerate(quality.flags) for flag, why in own.items()]
         count = sum(map(bool, quality.flags))
+        self.read(flagged=count)
         self._heading.text = f"{count or 'None'} of {len(names):,} clusters {'are' if count > 1 else 'is'} flagged"
         self._flags.text = "\n".join(f"⚠ Cluster {line}" for line in flagged[:_MOST_FLAGS]) + "\n…" * (
             len(flagged) > _MOST_FLAGS

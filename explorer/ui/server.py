@@ -1,10 +1,10 @@
-"""The dashboard's own server, on a background thread and on this computer only."""
+"""The dashboard's own server, on a background thread."""
 
 import asyncio
 import socket
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -18,25 +18,19 @@ from explorer.state.opening import Opening
 from explorer.ui.page import TITLE, build_page
 
 _LOOPBACK = "127.0.0.1"
+_SWEEP_MS = 2000  # between looks for closed tabs
 
 
-class Dashboard:
-    """A running dashboard. In a notebook it displays itself."""
-
-    def __init__(self, inputs: Inputs, options: dict[str, Any], port: int = 0) -> None:
-        choices, options = split_options(options)
-        source = reading(inputs, choices)  # refuses a wrong path here, not in the browser
-        # An AnnData is read now, since the caller may go on to change it.
-        opening = Opening(inputs, choices, read=shared_engine().get(source) if isinstance(inputs, Mapping) else None)
-        port = port or _free_port()
-        self.url = f"http://localhost:{port}/"
+class Server:
+    def __init__(self, page: Callable[[], Any], address: str, port: int, hosts: Sequence[str], **more: Any) -> None:
+        """`hosts` are the names that browsers may know it by, and `more` goes to Panel."""
         started = Future[Any]()
 
         async def serve() -> None:
             try:
                 server = get_server(
-                    lambda: build_page(opening, options), port=port, address=_LOOPBACK, title=TITLE,
-                    websocket_origin=[f"localhost:{port}", f"{_LOOPBACK}:{port}"],
+                    page, port=port, address=address, title=TITLE, websocket_origin=[f"{h}:{port}" for h in hosts],
+                    check_unused_sessions_milliseconds=_SWEEP_MS, **more,
                 )  # fmt: skip
                 server.start()
             except OSError as error:
@@ -60,11 +54,27 @@ class Dashboard:
             self._loop.call_soon_threadsafe(self._stopping.set)
             self.wait()
 
+
+class Dashboard(Server):
+    """A running dashboard, for this computer only. In a notebook it displays itself."""
+
+    def __init__(self, inputs: Inputs, options: dict[str, Any], port: int = 0) -> None:
+        choices, options = split_options(options)
+        source = reading(inputs, choices)  # refuses a wrong path here, not in the browser
+        # An AnnData is read now, since the caller may go on to change it.
+        opening = Opening(inputs, choices, read=shared_engine().get(source) if isinstance(inputs, Mapping) else None)
+        port = port or free_port(_LOOPBACK)
+        self.url = f"http://localhost:{port}/"
+        super().__init__(lambda: build_page(opening, options), _LOOPBACK, port, ["localhost", _LOOPBACK])
+
     def _repr_html_(self) -> str:
         frame = f'<iframe src="{self.url}" title="{TITLE}" style="width: 100%; height: 720px; border: 0"></iframe>'
         return f'{frame}<a href="{self.url}" target="_blank">Open in a tab of its own</a>'
 
 
-def _free_port() -> int:
-    with socket.create_server((_LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+def free_port(address: str, wanted: int = 0) -> int:
+    try:
+        with socket.create_server((address, wanted)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise Refusal(f"Port {wanted} cannot be used at {address}: {error.strerror}.") from error

@@ -2,7 +2,9 @@
 
 import panel_material_ui as mui
 
+from explorer.state.scene import Scene
 from explorer.state.session import Session
+from explorer.state.staging import one_of
 from explorer.ui import widgets
 from explorer.ui.compare.panel import ComparePanel
 from explorer.ui.data.panel import DataPanel
@@ -13,7 +15,7 @@ from explorer.ui.pages import Pages
 from explorer.ui.parts import column
 from explorer.ui.samples_panel import SamplesPanel
 from explorer.ui.silhouette_panel import SilhouettePanel
-from explorer.ui.sweep_panel import SweepPanel
+from explorer.ui.sweep_panel import SweepPanel, sweep_of
 from explorer.ui.tab import Tab
 from explorer.ui.tree.panel import TreePanel
 from explorer.ui.validate.panel import ValidatePanel
@@ -29,8 +31,25 @@ _TABS: dict[str, type[Tab]] = {
     "Samples": SamplesPanel,
     "Data": DataPanel,
 }
-_WIDTHS = {"Map": "0", "Both": "clamp(446px, 33vw, 720px)", "Panel": "calc(100vw - 745px)"}
-_BESIDE_TWO_MAPS = "clamp(446px, 100vw - 1320px, 720px)"
+_WIDTHS = {
+    "Map": "0",
+    "Both": "clamp(446px, 33vw - var(--drawer, 0px), 720px)",
+    "Panel": "calc(100vw - 745px - var(--drawer, 0px))",
+}
+_BESIDE_TWO_MAPS = "clamp(446px, 100vw - 1320px - var(--drawer, 0px), 720px)"
+
+
+def place_of(scene: Scene) -> tuple[str, str]:
+    """The tab and the page that a scene names. Refuses what they cannot show."""
+    tab, _, page = (scene.word("panel") or "Markers").partition("/")
+    kind = _TABS[tab := one_of(tab, _TABS, "panel")]
+    pages = kind.pages if issubclass(kind, Pages) else {"": kind}
+    page = one_of(page, pages, f"page of {tab} called") if page else next(iter(pages))
+    for word in filter(None, scene.word("show").split(",")):
+        one_of(word, getattr(pages[page], "words", ()), f"choice in {page or tab} called")
+    if scene.word("sweep"):
+        sweep_of(scene)
+    return tab, page
 
 
 class SidePanel:
@@ -69,13 +88,24 @@ class SidePanel:
     def show_files(self) -> None:
         self.turn_to("Data", "Files")
 
-    def turn_to(self, tab: str, page: str = "") -> None:
+    def arrange(self, scene: Scene) -> None:
+        if scene.word("panel"):
+            page = self.turn_to(*place_of(scene))
+            page.arrange(scene)
+            page.refresh()
+
+    @property
+    def place(self) -> str:
+        """The open tab, and its page."""
+        name = list(_TABS)[self._menu.active]
+        return f"{name}/{pages.menu.value}" if isinstance(pages := self._tabs.get(name), Pages) else name
+
+    def turn_to(self, tab: str, page: str = "") -> Tab:
         self._menu.active = list(_TABS).index(tab)
         if self.room.value == "Map":
             self.room.set("Both")
         self._open()
-        if isinstance(pages := self._tabs[tab], Pages):
-            pages.turn_to(page)
+        return own.turn_to(page) if isinstance(own := self._tabs[tab], Pages) else own
 
     def _follow_pipeline(self) -> None:
         """Its page opens when a published pipeline is chosen, unless the panel is in use for a comparison."""

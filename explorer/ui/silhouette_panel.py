@@ -84,6 +84,7 @@ class SilhouettePanel(Tab):
             )
             + (f" The {MOST_GROUPS} largest clusters are shown." if len(groups) > MOST_GROUPS else "")
         )
+        self.read(silhouette=float(np.nanmean(fit.widths)), weakest=groups.names[int(digest.means.argmin())])
         axis = Axis.of("Cluster", shown.clusters, rows)
         selected = self.session.selection and self.session.selection.cluster
         down = np.concatenate([[-0.44], np.linspace(-0.44, 0.44, len(_QUANTILES)), [0.44]])

@@ -12,6 +12,7 @@ from explorer.core.theme import theme
 from explorer.engine.settings import OPTIONS
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import COUNTS, agreement, parse_values
+from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.state.sweeping import Done, Sweeping
@@ -35,7 +36,20 @@ _SWEPT = {"weights", "normalization", "variation", "scale", "seed", "neighbors",
 }
 
 
+def sweep_of(scene: Scene) -> dict[str, str]:
+    """The options that a scene sweeps, with their values as typed: the methods, and one or two more."""
+    grid = {name: values for name, _, values in (word.partition("=") for word in scene.word("sweep").split())}
+    for name, values in grid.items():
+        parse_values(name, values)
+    axes = [name for name in grid if name != "method"]
+    if len(axes) not in (1, 2) or not set(axes) <= _SWEPT or OPTIONS[axes[0]].kind not in (int, float):
+        raise Refusal('A sweep varies a number, and at most one more setting: sweep="method=leiden,ward clusters=2:6".')
+    return grid
+
+
 class SweepPanel(Tab):
+    words = tuple(_SCORES)
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._sweeping = Sweeping(session, self.refresh)
@@ -71,6 +85,16 @@ class SweepPanel(Tab):
             row(self._score.view, height=40),
         ]
         self.body.objects = [self._hint, *self._pictures.values(), self._legend]
+
+    def arrange(self, scene: Scene) -> None:
+        self._score.set([*scene.shows(_SCORES), "Clusters"][0])
+        if scene.word("sweep"):
+            grid = sweep_of(scene)
+            self._methods.set(parse_values("method", grid.pop("method", self.session.settings.method.name)))
+            for (menu, box), (name, values) in zip(self._axes, [*grid.items(), ("", "")], strict=False):
+                menu.set(name)
+                box.set(values, value_input=values)
+            self._start()
 
     def _axis(
         self, label: str, tip: str, options: dict[str, str], values_label: str
@@ -121,6 +145,7 @@ class SweepPanel(Tab):
             picture.visible = key == wanted
         if score:
             self.slot.drop()
+            self.read()
             self.reveal()
             self._draw_curves(self._charts[wanted], done, score, shown)
         else:
@@ -158,6 +183,10 @@ class SweepPanel(Tab):
                         level,
                     )
                 )
+        if self._dots and len(done) == self._sweeping.total:
+            lowest, highest = (extreme(self._dots, key=lambda dot: dot[1]) for extreme in (min, max))
+            best = highest[2].point.pipeline.settings.method.label
+            self.read(swept=self._score.value, sweep_lowest=lowest[1], sweep_highest=highest[1], sweep_best=best)
         key, ink = shown.pipeline.clusters.key, theme(self.session.dark).text
         paint = [ink if d.point.pipeline.clusters.key == key else colours[self._series(d)] for *_, d in self._dots]
         chart.show(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from explorer.engine.stage import Stage
+from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui.parts import Text, column
@@ -12,6 +13,7 @@ class Tab:
     """A panel that works only while it is open, and shows a message in place of what is not defined."""
 
     follows: tuple[str, ...] = ("at_rest", "dark")
+    words: tuple[str, ...] = ()  # that a scene can `show`
 
     def __init__(self, session: Session) -> None:
         self.session, self.slot = session, session.slot()
@@ -24,7 +26,15 @@ class Tab:
     def set_open(self, is_open: bool) -> None:
         self._open = self.view.visible = is_open
         self.slot.drop()
+        self.read()
         self.refresh()
+
+    def arrange(self, scene: Scene) -> None:
+        """Set its own controls as a lesson or a link says."""
+
+    def read(self, **figures: Any) -> None:
+        """What it shows now, in place of all that it showed."""
+        self.session.readings[self] = figures
 
     def refresh(self) -> None:
         shown = self.session.shown
@@ -43,6 +53,7 @@ class Tab:
             self.reveal()
             draw(*results)
 
+        self.read()
         self.slot.want(stages, done, self.say)
         self._dim(self.slot.busy)
 
@@ -53,6 +64,7 @@ class Tab:
 
     def say(self, message: str) -> None:
         self.slot.drop()
+        self.read()
         self._message.text = message
         self.body.visible = False
 

@@ -29,11 +29,10 @@ def messages(session: Session) -> tuple[Text, Links]:
     problem, notice = Text("problem"), Links("note")
 
     def tell() -> None:
-        own = session.notice
-        notice.show(
-            [own.text, *own.choices.items(), ("Hide", lambda: session.param.update(notice=None))] if own else []
-        )
+        own, hide = session.notice, ("Hide", lambda: session.param.update(notice=None))
+        link = [{"copy": own.link}] if own and own.link else []
+        notice.show([session.seat.conceal(own.text), *link, *own.choices.items(), hide] if own else [])
 
-    session.watch(lambda: problem.param.update(text=session.problem), "problem")
+    session.watch(lambda: problem.param.update(text=session.seat.conceal(session.problem)), "problem")
     session.watch(tell, "notice")
     return problem, notice

@@ -79,7 +79,7 @@ class Tab:
     def __init__(self, data, path):
         header = project_file.Header("x", data.fingerprint, (), Choices(), {})
         self.data, self.states = data, []
-        self.saver = saver.Saver(path, header, data, lambda *state: self.states.append(state))
+        self.saver = saver.Saver(shelf.Shelf(), path, header, data, lambda *state: self.states.append(state))
 
     def save(self, name, edited=True, **more):
         self.saver.save(named(name), edited, **more)
@@ -94,7 +94,7 @@ class Tab:
 def tabs(three_types, tmp_path, monkeypatch):
     monkeypatch.setenv("CLUSTER_MICROSCOPE_HOME", str(tmp_path))
     data = engine.get(reading({"data": three_types}))
-    return [Tab(data, shelf.place(data.fingerprint)) for _ in range(2)]
+    return [Tab(data, shelf.Shelf().place(data.fingerprint)) for _ in range(2)]
 
 
 def test_two_tabs_never_overwrite_each_other_unnoticed(tabs):
@@ -103,7 +103,7 @@ def test_two_tabs_never_overwrite_each_other_unnoticed(tabs):
     assert second.save("theirs") == saver.IN_A_COPY and first.names(first.saver.path) == ["mine"]
     assert second.save("theirs", overrule=True) == saver.SAVED
     assert first.save("mine again") == saver.IN_A_COPY
-    assert first.names(first.saver.path) == ["theirs"] and "mine" in first.names(*dict(shelf.projects()))
+    assert first.names(first.saver.path) == ["theirs"] and "mine" in first.names(*dict(shelf.Shelf().projects()))
 
 
 def test_a_full_disk_is_told_and_spoils_nothing(tabs, monkeypatch):
@@ -115,7 +115,7 @@ def test_a_full_disk_is_told_and_spoils_nothing(tabs, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full)
         assert tab.save("after") == saver.FAILED and "No space" in tab.states[-1][1]
-    assert tab.names(*dict(shelf.projects())) == ["before"] and not list(memory.work_folder().glob("*.part"))
+    assert tab.names(*dict(shelf.Shelf().projects())) == ["before"] and not list(memory.work_folder().glob("*.part"))
     assert tab.save("after") == saver.SAVED and tab.names(tab.saver.path) == ["after"]
 
 
@@ -127,9 +127,10 @@ def test_a_kill_in_mid_save_leaves_the_last_save_and_no_lock(tabs, three_types_f
         import os, numpy as np
         from explorer.engine import jobs, project_file, reading, shelf
         data = jobs.shared_engine().get(reading.reading([{str(three_types_file)!r}]))
-        header, work = project_file.read_work(path := shelf.place(data.fingerprint), data, project_file.Choices())
+        path = shelf.Shelf().place(data.fingerprint)
+        header, work = project_file.read_work(path, data, project_file.Choices())
         np.save = lambda *_, **__: os.kill(os.getpid(), 9)
-        shelf.save(path, header, work, data, header.revision)"""
+        shelf.Shelf().save(path, header, work, data, header.revision)"""
     assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGKILL
     assert tab.names(tab.saver.path) == ["before"] and tab.save("after") == saver.SAVED
 

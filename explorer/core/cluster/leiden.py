@@ -37,9 +37,9 @@ class Leiden(ResolutionMethod):
             survey = replace(survey, suggested=self.stops[nearest])
         return super().following(survey)
 
-    def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
+    def divide(self, graph: Graph, resolution: float, seed: int, watch: modularity.Watch | None = None) -> np.ndarray:
         if self.objective == "modularity":
-            return modularity.leiden(graph, resolution, seed)
+            return modularity.leiden(graph, resolution, seed, watch)
         return run_isolated(_leidenalg, graph.nodes, *graph.edges(), self.objective == "cpm", resolution, seed)
 
 

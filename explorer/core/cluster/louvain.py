@@ -14,5 +14,5 @@ class Louvain(ResolutionMethod):
     citation = "Blondel et al. 2008, Journal of Statistical Mechanics P10008"
     about = "Leiden's forerunner, with the same aim. A cluster can end up in pieces that are not linked."
 
-    def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
-        return modularity.louvain(graph, resolution, seed)
+    def divide(self, graph: Graph, resolution: float, seed: int, watch: modularity.Watch | None = None) -> np.ndarray:
+        return modularity.louvain(graph, resolution, seed, watch)

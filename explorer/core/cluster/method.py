@@ -10,8 +10,10 @@ from typing import Any, ClassVar, Literal
 from threadpoolctl import ThreadpoolController
 
 from explorer.core.cluster.survey import Survey
+from explorer.core.cluster.trace import Moment
 from explorer.core.declare import Step, clamp, setting
 from explorer.core.distances import DISTANCES
+from explorer.core.errors import Refusal
 from explorer.core.grouping import Grouping
 
 
@@ -68,6 +70,10 @@ class Method(Step):
 
     def run(self, data: Any, seed: int) -> Grouping:
         raise NotImplementedError
+
+    def trace(self, data: Any, seed: int) -> tuple[Moment, ...]:
+        """The steps of `run`. The last is its result."""
+        raise Refusal("The steps of k-means, Louvain and Leiden can be shown. A tree's are under Dendrogram.")
 
 
 @contextmanager

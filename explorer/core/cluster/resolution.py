@@ -6,12 +6,20 @@ import numpy as np
 
 from explorer.core.cluster.method import Method, clamp_clusters, clusters_setting
 from explorer.core.cluster.survey import STOPS, Survey
+from explorer.core.cluster.trace import Moment
 from explorer.core.declare import setting
+from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
-from explorer.core.graph.modularity import merge_down
+from explorer.core.graph.modularity import Watch, merge_down
 from explorer.core.grouping import Grouping
 
 _HALVINGS = 7
+_STEPS = {
+    "move": "Each cell began alone, and moved to the neighbouring group that gained most, until none wanted to.",
+    "merge": "Each group of the last step became one node, and these moved in the same way.",
+    "refine": "Within each group, cells are joined afresh, and only along edges. These parts go on to the next level.",
+    "end": "The levels were gone through once more, so that smaller groups and single cells could still change sides.",
+}
 
 
 @dataclass(frozen=True)
@@ -37,9 +45,23 @@ class ResolutionMethod(Method):
     def following(self, survey: Survey) -> "ResolutionMethod":
         return replace(self, resolution=survey.suggested) if self.lacks_resolution else self
 
-    def divide(self, graph: Graph, resolution: float, seed: int) -> np.ndarray:
+    def divide(self, graph: Graph, resolution: float, seed: int, watch: Watch | None = None) -> np.ndarray:
         """Labels from 0 up, without gaps."""
         raise NotImplementedError
+
+    def trace(self, data: Graph, seed: int) -> tuple[Moment, ...]:
+        if self.resolution is None or self.clusters or self.implemented_by:
+            raise Refusal("The steps are shown for a resolution and our own modularity. Press Automatic k.")
+        moments, level = list[Moment](), 0
+
+        def watch(step: str, labels: np.ndarray) -> None:
+            nonlocal level
+            level += step == "move"
+            how = _STEPS["merge" if step == "move" and level > 1 else step]
+            moments.append(Moment.in_graph(f"Level {level}{', refined' * (step == 'refine')}", how, data, labels))
+
+        labels = self.divide(data, self.resolution, seed, watch)
+        return *moments, Moment.in_graph("The end", _STEPS["end"], data, labels)
 
     def run(self, data: Graph, seed: int) -> Grouping:
         if self.clusters is None:

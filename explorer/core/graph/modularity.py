@@ -1,6 +1,8 @@
 """Louvain's and Leiden's searches for partitions of high modularity."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +17,8 @@ _FINEST = 100  # a resolution far above any that is used
 _ONE_IF = np.array([0, 1], np.float32)  # a look-up, where a branch would be mispredicted
 _LEAST_GAIN = 1e-6  # of a node's strength: rounding must not move a node back and forth for ever
 
+Watch = Callable[[str, np.ndarray], object]  # gets a step ("move" or "refine") and the cells' labels after it
+
 
 @dataclass(frozen=True)
 class _Level:
@@ -24,7 +28,7 @@ class _Level:
     mass: np.ndarray  # the strength of the cells within each node
 
 
-def louvain(graph: Graph, resolution: float, seed: int) -> np.ndarray:
+def louvain(graph: Graph, resolution: float, seed: int, watch: Watch | None = None) -> np.ndarray:
     rng = np.random.default_rng(seed)
     penalty = resolution / max(graph.strength.sum(), 1e-300)
     levels, merges = [_Level(graph, graph.strength)], []
@@ -33,6 +37,8 @@ def louvain(graph: Graph, resolution: float, seed: int) -> np.ndarray:
         if labels.max() + 1 == len(labels):
             break
         merges.append(labels)
+        if watch:
+            watch("move", reduce(lambda finer, coarser: coarser[finer], merges))
         levels.append(_collapse(levels[-1], labels))
     # On the way back down, finer nodes may move again (Rotta and Noack's multilevel refinement).
     for level, merge in zip(levels[-2::-1], merges[::-1], strict=True):
@@ -40,7 +46,7 @@ def louvain(graph: Graph, resolution: float, seed: int) -> np.ndarray:
     return labels
 
 
-def leiden(graph: Graph, resolution: float, seed: int) -> np.ndarray:
+def leiden(graph: Graph, resolution: float, seed: int, watch: Watch | None = None) -> np.ndarray:
     """Every cluster is connected, since it is built up by merges along edges."""
     rng = np.random.default_rng(seed)
     penalty = resolution / max(graph.strength.sum(), 1e-300)
@@ -53,10 +59,14 @@ def leiden(graph: Graph, resolution: float, seed: int) -> np.ndarray:
             parts = _refine(level, labels, penalty, rng)
             if parts.max() + 1 == len(parts):
                 break
+            if watch:
+                watch("move", labels[node_of])
+                watch("refine", parts[node_of])
             node_of = parts[node_of]
             level, finer = _collapse(level, parts), labels
             labels = np.empty(level.graph.nodes, np.uint32)
             labels[parts] = finer
+        watch = None  # the later rounds only do the same again
     return node_of
 
 

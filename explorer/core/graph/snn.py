@@ -37,13 +37,16 @@ class NeighborGraph(Step):
         },
     )  # fmt: skip
 
-    def run(self, found: Neighbors) -> Graph:
-        cells = len(found.indices)
+    def nearest(self, found: Neighbors) -> tuple[np.ndarray, tuple[str, ...]]:
+        """The other cells on each cell's list, and notes."""
         counts_itself = self.weights in ("seurat", "umap")
-        k, notes = clamp("The number of neighbours", self.neighbors, cells - 1 + counts_itself)
-        nearest = found.indices[:, : k - counts_itself]
+        k, notes = clamp("The number of neighbours", self.neighbors, len(found.indices) - 1 + counts_itself)
+        return found.indices[:, : k - counts_itself], notes
+
+    def run(self, found: Neighbors) -> Graph:
+        cells, (nearest, notes) = len(found.indices), self.nearest(found)
         if self.weights == "umap":
-            return replace(fuzzy_graph(Neighbors(nearest, found.distances[:, : k - 1])), notes=notes)
+            return replace(fuzzy_graph(Neighbors(nearest, found.distances[:, : nearest.shape[1]])), notes=notes)
         if self.weights == "knn":
             listed = by_rank(nearest, np.ones(nearest.shape, np.float32))
             return Graph.of(listed.maximum(listed.T), notes)

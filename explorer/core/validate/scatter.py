@@ -2,19 +2,11 @@
 
 import numpy as np
 
-from explorer.core.cluster.kmeans import fit_centres
+from explorer.core.cluster.kmeans import fit_centres, within_squares
 from explorer.core.grouping import Grouping
 from explorer.core.parallel import each
 
 _REFERENCES, _REFERENCE_CELLS = 10, 2000
-
-
-def within_squares(points: np.ndarray, clusters: Grouping) -> float:
-    """Over the assigned cells."""
-    squares = np.bincount(clusters.codes, np.einsum("ij,ij->i", points, points, dtype=np.float64))
-    return float(
-        max((squares - clusters.sizes * np.square(clusters.means(points)).sum(axis=1))[: clusters.count].sum(), 0)
-    )
 
 
 def gap(points: np.ndarray, clusters: Grouping, seed: int) -> float:

@@ -42,7 +42,7 @@ class PinList(Tab):
             "Restore", "Go back to this pin's settings.", self._restore, variant="contained", **low
         )
         self._actions = row(self._name.view, restore, widgets.button("Remove", "Forget this pin.", self._remove, **low))
-        drop = DropZone("Drop a CSV of labels to compare with", self._join, session.complain)
+        drop = DropZone(session, "Drop a CSV of labels to compare with", self._join)
         self.body.objects = [
             row(Text("hint", "Pins can be compared, restored, and vote in a consensus."), keep),
             self._table,
@@ -108,5 +108,6 @@ class PinList(Tab):
             self._table.show([{"title": title, "tip": tip} for title, tip in _TITLES.items()], rows)
             self._choose(self._chosen.name if self._chosen else pins[-1].name if pins else None)
 
-        self._joined.text = "\n".join(note for note in pipeline.data.notes if " was joined " in note)
+        joined = "\n".join(note for note in pipeline.data.notes if " was joined " in note)
+        self._joined.text = self.session.seat.conceal(joined)
         self.compute(tuple(map(scoring, pins)), draw)

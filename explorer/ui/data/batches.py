@@ -67,3 +67,4 @@ class Batches(Page):
             caption.text = f"{title}: mixing {percent(mixed)}"
             chart.show(("", ""), xy[cells, 0], xy[cells, 1], colours)
         self.legend.show_groups(batches)
+        self.read(mixing=round(100 * maps[-1][1]))

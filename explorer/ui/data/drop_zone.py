@@ -2,26 +2,25 @@
 
 import base64
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import param
-from panel.custom import JSComponent
 
 from explorer.core.errors import Refusal
 from explorer.state.opening import Upload
+from explorer.state.session import Session
 from explorer.ui.dispatch import soon
-from explorer.ui.parts import STYLE, asset
+from explorer.ui.parts import Part, asset
 
 
-class DropZone(JSComponent):
+class DropZone(Part):
     label = param.String()
 
     _esm = asset("drop.js")
-    _stylesheets: ClassVar = [STYLE]
 
-    def __init__(self, label: str, on_upload: Callable[[Upload], None], on_problem: Callable[[str], None]) -> None:
+    def __init__(self, session: Session, label: str, on_upload: Callable[[Upload], None]) -> None:
         super().__init__(label=label, sizing_mode="stretch_width", margin=(6, 0, 2, 0))
-        self._on_upload, self._on_problem = on_upload, on_problem
+        self._session, self._on_upload = session, on_upload
         self._upload: Upload | None = None
 
     def _handle_msg(self, message: dict[str, Any]) -> None:
@@ -30,7 +29,7 @@ class DropZone(JSComponent):
     def _accept(self, message: dict[str, Any]) -> bool:
         try:
             if "sizes" in message:
-                self._upload = Upload(dict(message["sizes"]))
+                self._upload = Upload(dict(message["sizes"]), self._session.seat.allowance)
             elif "failed" in message or self._upload is None:
                 raise Refusal(f"The browser could not send the files. {message.get('failed', '')}")
             elif "piece" in message:
@@ -40,6 +39,6 @@ class DropZone(JSComponent):
                 self._on_upload(upload)
         except (Refusal, OSError) as error:
             self._upload = None
-            self._on_problem(str(error))
+            self._session.complain(str(error))
             return False
         return True

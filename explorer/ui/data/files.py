@@ -5,7 +5,6 @@ from typing import Any
 
 from explorer.core.errors import Refusal
 from explorer.io.choices import Choices
-from explorer.resources import SAMPLE
 from explorer.state.opening import Opening, Upload
 from explorer.state.session import Session
 from explorer.ui import widgets
@@ -25,39 +24,50 @@ class Files(Tab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        menu = {"Choose…": ""} | {offer.title: key for key, offer in session.seat.offers.items()}
+        tip = "The sample, and simulated data whose truth is known."
+        self._offered = widgets.select("Data at hand", tip, menu, self._open_offer)
+        self._notes, self._controls = Text("notes"), dict[str, Control]()
+        self._unjoin = widgets.button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
+        # What a student may not use is never built: a hidden control would still obey the browser.
+        opening, overruling, joining = ([], [], []) if session.seat.is_student else self._for_own_files()
+        self.body.objects = [
+            *opening,
+            self._offered.view,
+            RecentWork(session).view,
+            _heading("What was read"),
+            self._notes,
+            *overruling,
+            _heading("Annotations"),
+            row(*joining, self._unjoin),
+            DropZone(session, "Drop a table of the cells or of the samples", lambda own: self._join(own.paths, own)),
+            *Form(session, ["sample"]).views,
+        ]
+        self.body.styles = self.body.styles | {"overflow": "hidden auto", "scrollbar-width": "thin"}
+
+    def _for_own_files(self) -> tuple[list[Any], list[Any], list[Any]]:
+        """The controls that open a path, that overrule how it is read, and that join a table's path."""
         declared = Choices.settings()
         self._controls = {
             name: Control(setting, partial(self._overrule, name))
             for name, setting in declared.items()
             if name not in ("min_counts", "annotations")
         }
-        least = declared["min_counts"]
+        least, views = declared["min_counts"], {name: control.view for name, control in self._controls.items()}
         self._least = widgets.text_input(
             least.label, least.help, lambda text: self._overrule("min_counts", widgets.as_number(text))
         )
-        self._notes, self._failed = Text("notes"), Text("note")
+        self._failed = Text("note")
         self._back = widgets.button(
-            "Back", "Return to the choices for the data that is open.", session.keeper.forget_tried
+            "Back", "Return to the choices for the data that is open.", self.session.keeper.forget_tried
         )
-        self._unjoin = widgets.button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
-        sample = widgets.button(
-            "Sample", "Open the sample of blood cells.", partial(self._open_paths, [SAMPLE]), margin=(6, 0, 0, 0)
-        )
-        views = {name: control.view for name, control in self._controls.items()}
-        self.body.objects = [
-            row(
-                *widgets.path_box(
-                    "Path", "A file or folder on this computer; divide several by semicolons.", "Open", self._open_paths
-                ),
-                sample,
-            ),
-            DropZone(
-                "Drop files or folders here, or click to choose (up to 2 GB)", self._open_upload, session.complain
-            ),
+        tip = "A file or folder on this computer; divide several by semicolons."
+        opening = [
+            row(*widgets.path_box("Path", tip, "Open", self._open_paths)),
+            DropZone(self.session, "Drop files or folders here, or click to choose (up to 2 GB)", self._open_upload),
             Text("hint", _FORMATS),
-            RecentWork(session).view,
-            _heading("What was read"),
-            self._notes,
+        ]
+        overruling = [
             _heading("Overrule"),
             row(self._failed, self._back),
             row(views["matrix"], views["values"]),
@@ -65,12 +75,16 @@ class Files(Tab):
             row(views["features"], self._least.view),
             views["shared_genes"],
             views["fill_missing"],
-            _heading("Annotations"),
-            row(*widgets.path_box("Table's path", declared["annotations"].help, "Join", self._join), self._unjoin),
-            DropZone("Drop a table of the cells or of the samples", lambda u: self._join(u.paths, u), session.complain),
-            *Form(session, ["sample"]).views,
         ]
-        self.body.styles = self.body.styles | {"overflow": "hidden auto", "scrollbar-width": "thin"}
+        return (
+            opening,
+            overruling,
+            [*widgets.path_box("Table's path", declared["annotations"].help, "Join", self._join)],
+        )
+
+    def _open_offer(self, key: str) -> None:
+        if key:
+            self.session.keeper.open(Opening(self.session.seat.offers[key].paths))
 
     def _open_paths(self, paths: list[Any]) -> None:
         self.session.keeper.open(Opening(paths))
@@ -96,11 +110,15 @@ class Files(Tab):
 
     def refresh(self) -> None:
         data, opened, tried = self.session.data, self.session.opened, self.session.tried
-        self._notes.text = "\n".join(f"• {note}" for note in data.notes) if data else "Nothing is open."
+        seat = self.session.seat
+        self._notes.text = seat.conceal("\n".join(f"• {note}" for note in data.notes)) if data else "Nothing is open."
+        self._offered.set((opened and seat.key_for(opened.paths)) or "")
+        self._unjoin.visible = bool(opened and opened.choices.annotations)
+        if seat.is_student:
+            return
         other = tried is not None and (opened is None or tried.inputs != opened.inputs)
         self._failed.text = f"These choices are for {tried.title}, which is not open." if tried and other else ""
         self._back.visible = other and opened is not None
-        self._unjoin.visible = bool(opened and opened.choices.annotations)
         choices = tried.choices if tried else Choices()
         for name, control in self._controls.items():
             control.show(getattr(choices, name), None if other else data)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from explorer.engine import shelf
 from explorer.engine.stage import Stage
 from explorer.state.opening import Opening
+from explorer.state.seat import Seat
 from explorer.state.session import Session
 from explorer.ui.parts import Table, column
 
@@ -23,7 +23,7 @@ class RecentWork:
         self._look()
 
     def _look(self) -> None:
-        stage = Stage("Looking for saved work", _listing, (), uuid4(), transient=True)
+        stage = Stage("Looking for saved work", lambda: _listing(self._session.seat), (), uuid4(), transient=True)
         self._slot.want((stage,), self._show, self._session.complain)
 
     def _show(self, found: list[tuple[Path, list[Any]]]) -> None:
@@ -34,15 +34,18 @@ class RecentWork:
         self.view.param.update(visible=bool(found), styles=self.view.styles | {"flex": f"0 0 {height}px"})
 
 
-def _listing() -> list[tuple[Path, list[Any]]]:
+def _listing(seat: Seat) -> list[tuple[Path, list[Any]]]:
     return [
         (
             path,
             [
-                {"text": header.name + " (copy)" * (path != shelf.place(header.fingerprint)), "tip": str(path)},
+                {
+                    "text": header.name + " (copy)" * (path != seat.shelf.place(header.fingerprint)),
+                    "tip": seat.conceal(str(path)),
+                },
                 time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime)),
             ],
         )
-        for path, header in shelf.projects()
+        for path, header in seat.shelf.projects()
         if header.revision
     ]

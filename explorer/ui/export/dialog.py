@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from uuid import uuid4
 
 import panel as pn
@@ -18,16 +19,18 @@ from explorer.engine.stage import Stage
 from explorer.io.export_folder import unused
 from explorer.io.figures import FORMATS, draw_map, render
 from explorer.io.results import file_name
+from explorer.state.downloads import DOWNLOAD, hand_over
 from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.export.redraw import Copy
 from explorer.ui.map_panel import MapPanel
-from explorer.ui.parts import Legend, Text, column, row
+from explorer.ui.parts import Legend, Links, Text, column, row
 
 _BUNDLE = (
     "cells.csv with the snippets that join it to your object, annotated.h5ad, markers, pseudobulk counts, figure.pdf, "
     "methods.md, replay.py, report.html and the project file. They replace an earlier export in this folder."
 )
+_ZIP = "A zip of cells.csv, annotated.h5ad, markers, pseudobulk counts, figure.pdf, methods.md and report.html."
 _LOW = {"margin": (6, 0, 0, 0), "variant": "contained"}
 
 
@@ -36,10 +39,11 @@ class ExportDialog:
         self._session, self._maps, self._side, self._slot = session, maps, side, session.slot()
         self.view = column(sizing_mode="fixed", width=0, height=0)
         self._drawings: dict[str, Callable[[Any], None]] = {}
-        self._fingerprint = ""
+        self._fingerprint, session.readings[self] = "", {}
 
     def _build(self) -> None:
         self._folder = widgets.text_input("Folder", "A folder on this computer; it is made if need be.", lambda _: None)
+        is_student = self._session.seat.is_student
         self._plot = widgets.select(
             "Plot", "Any plot on the screen; open a tab first for its plots.", {"Map": "Map"}, lambda _: None
         )
@@ -47,12 +51,13 @@ class ExportDialog:
         self._sizes = [
             widgets.text_input(f"{side} (mm)", "", lambda _: None, value="120") for side in ("Width", "Height")
         ]
-        self._done, self._failed = Text("note"), Text("problem")
+        self._done, self._failed = Links("note"), Text("problem")
         write_plot = widgets.button("Write plot", "Write it at this size.", self._write_plot, **_LOW)
+        write_all = widgets.button("Write all", "Write these files.", self._write_all, **_LOW)
         body = column(
-            self._folder.view,
+            *[self._folder.view] * (not is_student),
             Text("heading", "Everything", margin=(10, 0, 0, 0)),
-            row(Text("hint", _BUNDLE), widgets.button("Write all", "Write these files.", self._write_all, **_LOW)),
+            row(Text("hint", _ZIP if is_student else _BUNDLE), write_all),
             Text("heading", "One plot", margin=(10, 0, 0, 0)),
             self._plot.view,
             row(*(own.view for own in self._sizes), self._form.view, write_plot),
@@ -73,7 +78,7 @@ class ExportDialog:
         self._plot.set(
             self._plot.value if self._plot.value in self._drawings else "Map", options=list(self._drawings) or ["Map"]
         )
-        self._done.text = self._failed.text = ""
+        self._tell([])
         self._dialog.open = True
 
     def _plots(self) -> Iterator[tuple[str, Callable[[Any], None]]]:
@@ -99,6 +104,7 @@ class ExportDialog:
                     False,
                     session.keeper.path,
                 )
+                session.readings[self]["exported"] = work.names
                 return folder
 
             self._run(write)
@@ -119,25 +125,31 @@ class ExportDialog:
         self._run(write)
 
     def _run(self, write: Callable[[Path], Path]) -> None:
-        typed = self._folder.value.strip().strip("\"'")
+        """`write` gets a folder, and gives it back or the one file that it wrote."""
+        typed, seat = self._folder.value.strip().strip("\"'"), self._session.seat
 
-        def attempt() -> Path:
-            if not typed:
-                raise Refusal("Type the folder to write into.")
+        def attempt() -> Any:
             try:
-                return write(Path(typed).expanduser().absolute())
+                if seat.is_student:
+                    name = hand_over(seat, write)
+                    return {"text": f"Download {name}", "download": DOWNLOAD + quote(name)}
+                if not typed:
+                    raise Refusal("Type the folder to write into.")
+                return f"Written to {write(Path(typed).expanduser().absolute())}"
             except OSError as error:
-                raise Refusal(f"Nothing was written to {typed}: {error.strerror or error}.") from error
-
-        def tell(done: str, failed: str = "") -> None:
-            self._done.text, self._failed.text = done, failed
-            if failed and not self._dialog.open:
-                self._session.complain(failed)
+                place = "" if seat.is_student else f" to {typed}"
+                raise Refusal(f"Nothing was written{place}: {error.strerror or error}.") from error
 
         if not self._slot.busy:
-            tell("Writing…")
+            self._tell(["Writing…"])
             stage = Stage("Exporting", attempt, (), uuid4(), transient=True)
-            self._slot.want((stage,), lambda path: tell(f"Written to {path}"), lambda problem: tell("", problem))
+            self._slot.want((stage,), lambda done: self._tell([done]), lambda problem: self._tell([], problem))
+
+    def _tell(self, done: list[Any], failed: str = "") -> None:
+        self._done.show(done)
+        self._failed.text = failed
+        if failed and not self._dialog.open:
+            self._session.complain(failed)
 
 
 def _visible(view: Any) -> Iterator[Any]:

@@ -26,4 +26,4 @@ def list_drop(session: Session, label: str, kind: str) -> DropZone:
 
         slot.want((Stage("Reading the gene lists", read, (), uuid4(), transient=True),), keep, session.complain)
 
-    return DropZone(label, take, session.complain)
+    return DropZone(session, label, take)

@@ -35,10 +35,15 @@ class Reference(Tab):
         paint = widgets.button("Show on the map", "Colour the cells by these labels.", self._paint, **low)
         apply = widgets.button("Accept", "Make them the names of the cells that have none.", self._accept, **low)
         self._heading = Text("heading")
-        self.view[:0] = [
-            row(*widgets.path_box("Reference's path", "In any format that can be opened.", "Read", self._read)),
-            DropZone("Drop an annotated reference", lambda upload: self._read(upload.paths, upload), session.complain),
-        ]
+        if session.seat.is_student:
+            offered = {"Choose…": ()} | {offer.title: offer.paths for offer in session.seat.offers.values()}
+            tip = "Annotated data that the teacher offers."
+            self.view[:0] = [widgets.select("Reference", tip, offered, self._read).view]
+        else:
+            self.view[:0] = [
+                row(*widgets.path_box("Reference's path", "In any format that can be opened.", "Read", self._read)),
+                DropZone(session, "Drop an annotated reference", lambda upload: self._read(upload.paths, upload)),
+            ]
         self.body.objects = [row(self._column.view, paint, apply), self._heading, self._table]
 
     def _read(self, paths: list[Any], *uploads: Upload) -> None:
@@ -54,7 +59,8 @@ class Reference(Tab):
         def read(plan: tuple[Opening, Stage[Dataset]]) -> None:
             self._reading.want(plan[1:], lambda data: take(data, *uploads), self.say)
 
-        self._reading.want((Opening(paths).plan(),), read, self.say)
+        if paths:
+            self._reading.want((Opening(paths).plan(self.session.seat),), read, self.say)
 
     def _labels(self, shown: Partition) -> Stage[Grouping]:
         """Found among all cells, whose variety sets the floor of each gene."""

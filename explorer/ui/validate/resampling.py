@@ -49,6 +49,7 @@ class Bootstrap(_Scores):
     def update(self, shown: Partition) -> None:
         def draw(found: Stability) -> None:
             self.list_scores(shown, ["Jaccard"], [found])
+            self.read(least_stable=float(np.nanmin(found.clusters)))
             ratios, colours = found.ratios[:MOST_GROUPS, :MOST_GROUPS], theme(self.session.dark)
             axis = Axis.of("", shown.clusters, np.arange(len(ratios)))
             self._grid.show(

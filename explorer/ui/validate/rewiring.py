@@ -11,6 +11,7 @@ from explorer.core.validate.curve_tests import SIGNIFICANT, Difference, areas, r
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.presets import PRESETS
 from explorer.engine.robustness import GRAPH_METHODS, Curve, Rival, curves, one_replicate, parse_rivals, testing
+from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
@@ -40,6 +41,7 @@ class _Trial:
 
 class Rewiring(Tab):
     follows = (*Tab.follows, "pins")
+    words = ("Run",)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -57,6 +59,12 @@ class Rewiring(Tab):
         self._ranking = column(self._table)
         self.view[:0] = [row(self._against.view, start), row(self._measure.view, self._plain.view, height=40)]
         self.body.objects = [self._hint, self._chart.view, self._ranking, Text("hint", _TESTS)]
+
+    def arrange(self, scene: Scene) -> None:
+        self._trial = None
+        self._against.set(["Random graph"])
+        if scene.shows(self.words):
+            self._start()
 
     def _rivals(self) -> dict[str, Rival]:
         rivals = {label: parse_rivals(name)[name] for label, name in _USUAL.items()}
@@ -125,4 +133,6 @@ class Rewiring(Tab):
             ]
             rows.append({"key": str(place), "cells": cells})
         self._table.show([{"title": title} for title in _TITLES], rows)
+        figures = zip(("area", "rival_area"), (float(areas(own).mean()) for own in found), strict=False)
+        self.read(**dict(figures) if tests else {})
         self._ranking.styles = self._ranking.styles | {"flex": f"0 0 {28 + 25 * len(rows)}px"}

@@ -60,7 +60,8 @@ class SplitTest(Tab):
 
         def draw(nearest: list[Split], chosen: list[Split]) -> None:
             self._list(shown, nearest, cluster)
-            self._picture(shown, nearest[cluster] if other is None else chosen[0])
+            self._picture(shown, pictured := nearest[cluster] if other is None else chosen[0])
+            self.read(split=pictured.verdict, distinct=sum(own.verdict == "distinct" for own in nearest))
 
         pair = None if other is None else (cluster, other)
         self.compute((shown.pipeline.splits(groups), shown.pipeline.splits(groups, pair)), draw)

@@ -58,6 +58,8 @@ class TwinScores(Tab):
                 rows.append({"key": name, "cells": cells})
             titles = "Cluster", "Silhouette", "Top marker", "AUC", "Genes, p < 0.05"
             self._own.show([{"title": title} for title in titles], rows)
+            widths = {"real_silhouette": real[2], "twin_silhouette": made[2]}
+            self.read(**widths, twin_significant=sum(int((p < 0.05).sum()) for p in p_values))
 
         count = twin.clusters.groups.count
         tested = range(min(count, _MOST_ROWS) if count > 1 else 0)
@@ -66,16 +68,16 @@ class TwinScores(Tab):
 
 
 def _scoring(shown: Partition) -> Stage[tuple[Any, ...]]:
-    """The partition's measures, and each cluster's top marker, mean width and AUC."""
+    """The partition's measures, each cluster's top marker, mean width and AUC, and the mean of all widths."""
     pipeline, groups = shown.pipeline, shown.clusters.groups
     if groups.count < 2:
-        return Stage("Scoring", lambda: ((str(groups.count), "–", "–", "–"), ()), (), groups.count)
+        return Stage("Scoring", lambda: ((str(groups.count), "–", "–", "–"), (), np.nan), (), groups.count)
 
     def score(fit: Silhouette, splits: list[Split], top: dict[str, np.ndarray]) -> tuple[Any, ...]:
         best = np.unique(top["cluster"], return_index=True)[1]
         widths, auc = groups.means(np.nan_to_num(fit.widths)[:, None]).ravel(), top["mean_auc"][best]
         distinct = f"{sum(own.verdict == 'distinct' for own in splits)} of {groups.count}"
         measures = str(groups.count), number(np.nanmean(fit.widths)), number(np.median(auc)), distinct
-        return measures, tuple(zip(top["gene"][best], widths, auc, strict=False))
+        return measures, tuple(zip(top["gene"][best], widths, auc, strict=False)), float(np.nanmean(fit.widths))
 
     return Stage("Scoring", score, (pipeline.silhouette(groups), pipeline.splits(groups), pipeline.top_markers(groups)))

@@ -1,0 +1,1 @@
+"""Lessons: their text files, and questions that are checked against the screen."""

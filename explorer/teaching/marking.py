@@ -1,0 +1,49 @@
+"""A student's answer, held against their own screen."""
+
+import re
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from explorer.core.errors import Refusal
+from explorer.state.session import Session
+from explorer.state.staging import has_open
+from explorer.teaching.lesson import Step
+
+
+def mark(step: Step, session: Session, given: str) -> tuple[bool, str]:
+    """Whether it is right, and the feedback."""
+    try:
+        view = step.setups[0].scene.word("data") if step.setups else ""
+        if not has_open(session, view):
+            return False, "Other data are open. Press Set up the view first."
+        for condition in step.first:
+            if not condition.holds.value(session):
+                return False, f"Not yet. {condition.words}"
+        if step.answer:
+            if not given.strip():
+                return False, "Type your answer first."
+            right, feedback = _agrees(given.strip(), step.answer.value(session)), ""
+        elif choice := next((own for own in step.choices if own.words == given), None):
+            right, feedback = bool(choice.holds.value(session)), choice.feedback
+        else:
+            right, feedback = not step.choices, ""
+    except Refusal as refusal:
+        return False, str(refusal)
+    if right:
+        return True, "Right: that is what your screen shows." if given else "Done."
+    return False, f"That is not what your screen shows. {feedback or step.texts.get('hint', '')}".strip()
+
+
+def _agrees(given: str, truth: Any) -> bool:
+    """A count must be exact, and a measure right to the digits that the screen shows."""
+    if isinstance(truth, bool):
+        return given.casefold() in (("yes", "true") if truth else ("no", "false"))
+    if isinstance(truth, str):
+        return given.casefold() == truth.casefold()
+    text = given.replace("−", "-").replace(" ", "").removesuffix("%")
+    try:
+        if isinstance(truth, int):
+            return Decimal(re.sub(r"[.,](?=\d{3}\b)", "", text)) == truth
+        return abs(float(Decimal(text.replace(",", "."))) - truth) <= max(0.0051, 0.005 * abs(truth))
+    except (InvalidOperation, ValueError):
+        return False
