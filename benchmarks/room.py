@@ -9,8 +9,7 @@ import random
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from urllib.parse import urljoin
 from uuid import uuid4
@@ -26,7 +25,11 @@ from tests.support.screen import serving
 
 STUDENTS, SECONDS, PAUSE = 30, 300, 3
 _ECHOES = 20  # changes that a browser reports while it lays the page out
-_HEAVY = "?data=simulated-continuum&layout=tsne&perplexity={}&panel=Validate/Rewiring&show=Run&seed={}"
+_HEAVY = (
+    "?data=sample&panel=Sweep&sweep=method=sc3,simlr,gmm,spectral+seed=1:50",
+    "?data=sample&panel=Sweep&sweep=method=leiden,walktrap+pcs=5:50+genes=500,1000,3000",
+    "?data=simulated-nested&layout=umap-learn&twin=twin&panel=Validate/Rewiring&show=Run",
+)
 
 
 class Student:
@@ -45,8 +48,9 @@ class Student:
         await asyncio.gather(*fetching)
         request = HTTPRequest(urljoin(root, "/ws").replace("http", "ws", 1), headers=headers, request_timeout=60)
         self._socket = await websocket_connect(request, subprotocols=["bokeh", re.search(r'"token":"(.+?)"', page)[1]])
+        self._socket.protocol.set_nodelay(True)  # as browsers do
         greeted, pulled = self.sees('"ACK"'), self.sees('{"doc":')
-        mapped, listed = self.sees(" neighbours"), self.sees("of the edges" if query else "Markers of cluster 1")
+        shown = [] if query else [self.sees("Leiden, resolution"), self.sees("Markers of cluster 1")]
         self._listening = asyncio.create_task(self._listen())
         await greeted
         self._send("PULL-DOC-REQ", {})
@@ -57,18 +61,22 @@ class Student:
             self._change(plot, "inner_width", 600 + size)
         ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
         self._send("PATCH-DOC", {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": ready}]})
-        await asyncio.gather(mapped, listed)
+        await asyncio.gather(*shown)
 
     async def move(self, stop: int) -> float:
-        """Seconds until the map's new colours are here. They come with its caption."""
+        """Seconds until the map's new colours are here. If the clusters stay the same, only its caption comes."""
         answered, started = self.sees(f"Leiden, resolution {STOPS[stop]:g}, "), time.perf_counter()
+        coloured = self.sees('["colour",')
         self._change(self._slider, "value", stop)
         self._change(self._slider, "value_throttled", stop)
         try:
             await asyncio.wait_for(answered, 20)
+            captioned = time.perf_counter()
+            done, _ = await asyncio.wait([coloured], timeout=1)
         except TimeoutError:
             self.errors.append("A move was not answered.")
-        return time.perf_counter() - started
+            return 20
+        return (time.perf_counter() if done else captioned) - started
 
     def leave(self) -> None:
         self._listening.cancel()
@@ -105,12 +113,14 @@ def _models(stored: Any) -> Iterator[dict[str, Any]]:
         yield from _models(part)
 
 
-async def lesson_hour(link: str, held: Callable[[], float], seconds: float, heavy: int) -> list[str]:
-    """Each student goes to a random stop, every few seconds. `heavy` more keep long jobs running."""
+async def lesson_hour(link: str, held: Callable[[], float], seconds: float, heavy: Sequence[str]) -> list[str]:
+    """Each student goes to a random stop, every few seconds. Some more open the `heavy` links."""
     students, before, peak = [Student() for _ in range(STUDENTS)], held(), 0.0
     started, waits = time.perf_counter(), list[float]()
     await asyncio.gather(*(student.join(link) for student in students))
-    joined, ends = time.perf_counter() - started, time.perf_counter() + seconds
+    joined, toiling = time.perf_counter() - started, [Student() for _ in heavy]
+    await asyncio.gather(*(student.join(link, query) for student, query in zip(toiling, heavy, strict=True)))
+    ends = time.perf_counter() + seconds
 
     async def slide(student: Student, rng: random.Random) -> None:
         nonlocal peak
@@ -121,16 +131,8 @@ async def lesson_hour(link: str, held: Callable[[], float], seconds: float, heav
             waits.append(await student.move(stop))
             peak = max(peak, held())
 
-    async def toil(number: int) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while True:
-                    await (student := Student()).join(link, _HEAVY.format(30 + number, random.randrange(10**6)))
-                    await asyncio.sleep(10)
-                    student.leave()
-
-    await asyncio.gather(*(slide(own, random.Random(n)) for n, own in enumerate(students)), *map(toil, range(heavy)))
-    for student in students:
+    await asyncio.gather(*(slide(own, random.Random(number)) for number, own in enumerate(students)))
+    for student in students + toiling:
         student.leave()
     await asyncio.sleep(30)
     median, most, worst = 1000 * np.percentile(waits, [50, 95, 100])
@@ -150,6 +152,6 @@ def room() -> Iterator[str]:
             def held() -> float:
                 return sum(own.memory_info().rss for own in psutil.Process().children(recursive=True)) / 1e9
 
-            yield from asyncio.run(lesson_hour(link, held, SECONDS, 0))
+            yield from asyncio.run(lesson_hour(link, held, SECONDS, ()))
             yield "again for a minute, while three more students run long jobs:"
-            yield from asyncio.run(lesson_hour(link, held, 60, 3))
+            yield from asyncio.run(lesson_hour(link, held, 60, _HEAVY))

@@ -9,7 +9,7 @@ import xxhash
 from scipy import sparse
 
 from explorer.core.errors import Refusal
-from explorer.core.memory import large_empty
+from explorer.core.memory import large_empty, shortened
 from explorer.core.parallel import each, kernel, spans
 
 T = TypeVar("T")
@@ -90,7 +90,7 @@ class Matrix:
             indices[used : used + rows.nnz], data[used : used + rows.nnz] = rows.indices, rows.data
             ends.append(used + rows.indptr[1:].astype(np.int64))
             used += rows.nnz
-        return cls(np.concatenate(ends), indices[:used], data[:used], int(genes))
+        return cls(np.concatenate(ends), shortened(indices, used), shortened(data, used), int(genes))
 
 
 def row_chunks(cells: int, stored: int) -> list[slice]:

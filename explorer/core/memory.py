@@ -1,6 +1,9 @@
 """Room for arrays that grow with the number of non-zero values."""
 
+import ctypes
+import gc
 import os
+import platform
 import tempfile
 from pathlib import Path
 
@@ -35,3 +38,17 @@ def large_empty(length: int, dtype: DTypeLike) -> np.ndarray:
         return np.empty(length, dtype)
     with tempfile.TemporaryFile(dir=scratch_space()) as file:
         return np.asarray(np.memmap(file, dtype, "w+", shape=length))
+
+
+def shortened(array: np.ndarray, length: int) -> np.ndarray:
+    """The start of a `large_empty` of which there are no views. A slice would keep the rest too."""
+    if array.flags.owndata:
+        array.resize(length, refcheck=False)
+    return array[:length]
+
+
+def give_back() -> None:
+    """Free what is no longer used. glibc keeps freed memory for itself until it is asked."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -14,11 +14,11 @@ from explorer.core import memory
 from explorer.engine.disk import DiskCache
 from explorer.engine.stage import Stage
 
-DISK_LIMIT = 20 * 2**30
+DISK_LIMIT, MEMORY_LIMIT = 20 * 2**30, memory.TOTAL * 2 // 5
 
 
 class Cache:
-    def __init__(self, disk: DiskCache | None, memory_limit: int = memory.TOTAL * 2 // 5) -> None:
+    def __init__(self, disk: DiskCache | None, memory_limit: int = MEMORY_LIMIT) -> None:
         self._disk = disk
         # A result larger than the limit is still kept, alone: the next stage is about to need it.
         self._memory = LRUCache[str, Any](memory_limit, lambda value: min(_bytes(value), memory_limit))
@@ -26,8 +26,8 @@ class Cache:
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache")
 
     @classmethod
-    def default(cls) -> "Cache":
-        return cls(DiskCache(memory.cache_folder(), DISK_LIMIT))
+    def default(cls, memory_limit: int = MEMORY_LIMIT) -> "Cache":
+        return cls(DiskCache(memory.cache_folder(), DISK_LIMIT), min(memory_limit, MEMORY_LIMIT))
 
     def peek(self, stage: Stage[Any]) -> Any | None:
         """From memory only, so it never waits."""

@@ -125,7 +125,9 @@ class Engine:
                 return job.result()
 
     def _compute(self, stage: Stage[Any], inputs: list[Any], request: Request[Any], job: Future[Any]) -> None:
-        progress.listener.set(lambda fraction, preview: self._checkpoint(Progress(stage, fraction, preview)))
+        listening = progress.listener.set(
+            lambda fraction, preview: self._checkpoint(Progress(stage, fraction, preview))
+        )
         try:
             progress.report()
             started = time.perf_counter()
@@ -139,6 +141,7 @@ class Engine:
         except BaseException as error:
             job.set_exception(error)
         finally:
+            progress.listener.reset(listening)  # or the idle thread would keep the stage, and a closed tab, alive
             with self._lock:
                 del self._running[stage.key]
 

@@ -178,7 +178,7 @@ class Keeper:
         if found.header:
             gone = [own for own in found.header.inputs if not (found.path.parent / own).exists()]
             moved = f" Its input has moved from {gone[0]}." if gone else ""
-            return Notice(f"Your saved work is back.{moved}", {"Start afresh": start_afresh})
+            return Notice(f"Your saved work is back.{moved}", {"Start afresh": start_afresh}, passing=True)
         if outdated := found.outdated:
             return Notice(
                 f"{data.name} has changed since you worked on it, so that work was not applied. It is kept in "

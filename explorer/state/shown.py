@@ -71,4 +71,5 @@ class Selection:
 class Notice:
     text: str
     choices: dict[str, Callable[[], None]] = field(default_factory=dict)
+    passing: bool = False  # another view may push it aside
     link: str = ""  # a path on this server, to be copied

@@ -77,6 +77,7 @@ class Staging:
         session = self._session
         if opening := self._opening(scene.word("data")):
             yield opening
+        if session.notice and session.notice.passing:
             session.notice = None
         if not (session.work and session.data):
             raise Refusal("Open data first.")
@@ -94,8 +95,8 @@ class Staging:
                 session.selection = yield from _chosen(shown, zoom)
                 editing.zoom(session)
         session.change((session.work if zoom else session.work.go_to(ALL)).using(scene.options), scene)
-        if session.work.view.merges or session.work.drops:
-            session.notice = Notice("Your own merges and drops still hold, so your numbers may differ from others'.")
+        if (session.work.view.merges or session.work.drops) and not session.notice:
+            session.notice = Notice("Your own merges and drops still hold, so your numbers may differ.", passing=True)
         shown = yield None
         for together in filter(None, scene.word("merge").split(",") if not session.work.view.merges else ()):
             session.selection = yield from _chosen(shown, together.replace("+", ","))

@@ -22,7 +22,7 @@ from explorer.state.staging import one_of
 READINGS = {
     name: way
     for way, names in {
-        "Open the table under Markers": "top_gene summary effect confounded",
+        "Open the table under Markers": "top_gene top_share summary effect confounded",
         "Open the table under Markers, with p-values under Options": "significant",
         "Open Silhouette": "silhouette weakest",
         "Open Validate, Split test": "split distinct",

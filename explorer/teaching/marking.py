@@ -22,7 +22,7 @@ def mark(step: Step, session: Session, given: str) -> tuple[bool, str]:
         if step.answer:
             if not given.strip():
                 return False, "Type your answer first."
-            right, feedback = _agrees(given.strip(), step.answer.value(session)), ""
+            right, feedback = agrees(given.strip(), step.answer.value(session)), ""
         elif choice := next((own for own in step.choices if own.words == given), None):
             right, feedback = bool(choice.holds.value(session)), choice.feedback
         else:
@@ -34,7 +34,7 @@ def mark(step: Step, session: Session, given: str) -> tuple[bool, str]:
     return False, f"That is not what your screen shows. {feedback or step.texts.get('hint', '')}".strip()
 
 
-def _agrees(given: str, truth: Any) -> bool:
+def agrees(given: str, truth: Any) -> bool:
     """A count must be exact, and a measure right to the digits that the screen shows."""
     if isinstance(truth, bool):
         return given.casefold() in (("yes", "true") if truth else ("no", "false"))

@@ -8,10 +8,9 @@ from explorer.core.cluster.registry import METHODS
 from explorer.core.markers.scores import MarkerScoring
 from explorer.engine.settings import OPTIONS, PREPARATION
 from explorer.state.session import Session
-from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.method_menu import MethodMenu
-from explorer.ui.parts import Text, column, row
+from explorer.ui.parts import Button, Text, column, row
 from explorer.ui.suggestion import Suggestion
 
 _FIRST = ("resolution", "neighbors", "clusters")
@@ -30,11 +29,13 @@ class Controls:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._about, self._notes = Text("hint"), Text("note")
-        self._automatic = widgets.button(
-            "Automatic k", "Let the method find the number of clusters again.", lambda: session.update(clusters=None),
-            variant="text",
-        )  # fmt: skip
-        self._toggle = widgets.button(*_MORE, self._toggle_more, variant="text")
+        self._automatic = Button(
+            "Automatic k",
+            "Let the method find the number of clusters again.",
+            lambda: session.update(clusters=None),
+            look="text",
+        )
+        self._toggle = Button(*_MORE, self._toggle_more, look="text")
         self._own, self._built = column(sizing_mode="stretch_width"), {*_FIRST, "objective"}
         self._more = column(visible=False, sizing_mode="stretch_width")
         first = Form(session, _FIRST)
@@ -62,14 +63,12 @@ class Controls:
             own = {name for method in METHODS.values() for name in method.settings()} - {"objective"}
             more = Form(self._session, [name for name in OPTIONS if name not in (*_FIRST, *_ELSEWHERE, *own)])
             recipes = [
-                widgets.button(
-                    label, "Use this tool's usual settings.", partial(self._session.use_recipe, name), variant="text"
-                )
+                Button(label, "Use this tool's usual settings.", partial(self._session.use_recipe, name), look="text")
                 for name, label in {"": "Ours", **(OPTIONS["preset"].choices or {})}.items()
             ]
             self._more.objects = [Text("hint", "Recipes"), row(*recipes, styles={"gap": "0"}), *more.views]
         self._more.visible = not self._more.visible
-        widgets.relabel(self._toggle, *(_FEWER if self._more.visible else _MORE))
+        self._toggle.relabel(*(_FEWER if self._more.visible else _MORE))
         self._refresh()
 
     def _refresh(self) -> None:

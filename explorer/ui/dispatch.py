@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import panel as pn
@@ -21,6 +22,11 @@ logging.getLogger("asyncio").addFilter(
 
 
 def dispatcher(document: Any) -> Dispatch:
+    """Call this on the server's loop. Without a visitor, nothing is done."""
+    if not document.session_context:
+        return lambda action, delay=0: None
+    loop = asyncio.get_running_loop()
+
     def dispatch(action: Callable[[], object], delay: float = 0) -> None:
         def run() -> None:
             # Until the page has loaded Panel would discard changes, though the browser may have its copy already.
@@ -33,20 +39,22 @@ def dispatcher(document: Any) -> Dispatch:
                 # BokehJS takes in data asynchronously, but paints at once when a later change moves the layout.
                 document.callbacks._held_events.sort(key=_changes_data)
             finally:
-                with _in_one_message(document):
+                with _together(document):
                     document.unhold()
 
-        def wait() -> None:
-            document.add_timeout_callback(run, int(1000 * delay))
+        def queue() -> None:
+            if document.session_context and not document.session_context.destroyed:
+                document.add_next_tick_callback(run)
 
-        if document.session_context and not document.session_context.destroyed:
-            document.add_next_tick_callback(wait if delay else run)  # the only call that other threads may make
+        # Bokeh lets other threads add a callback, but can lose one that comes while it holds or builds the page.
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(partial(loop.call_later, delay, queue) if delay else queue)
 
     return dispatch
 
 
 @contextmanager
-def _in_one_message(document: Any) -> Iterator[None]:
+def _together(document: Any) -> Iterator[None]:
     """Bokeh would send each change on its own, and the browser would lay the page out after each."""
     changes: dict[Any, list[Any]] = {connection: [] for connection in _connections(document)}
 
@@ -61,9 +69,9 @@ def _in_one_message(document: Any) -> Iterator[None]:
     finally:
         for connection, own in changes.items():
             del connection.send_patch_document
-            if own:
-                sending = connection._socket.send_message(connection.protocol.create("PATCH-DOC", own))
-                document.session_context.session._pending_writes.insert(0, sending)
+            # Data go apart, since BokehJS must first finish redrawing the glyphs that changed.
+            messages = [connection.protocol.create("PATCH-DOC", list(run)) for _, run in groupby(own, _changes_data)]
+            document.session_context.session._pending_writes[:0] = map(connection._socket.send_message, messages)
 
 
 def _connections(document: Any) -> list[Any]:

@@ -37,7 +37,7 @@ def _built_in() -> list[Lesson]:
     return lessons_from(BUILT_IN)
 
 
-class _Sheet(Part):
+class Sheet(Part):
     content = param.String("[]", doc="JSON: a list of lessons, or one step.")
     feedback = param.Dict({})
     _esm = asset("lesson.js")
@@ -88,7 +88,7 @@ class Drawer:
             self._problem.text = f"There is no lesson {key[:60]} here."
 
     def _build(self) -> None:
-        self._sheet, self._problem = _Sheet(self._act), Text("problem")
+        self._sheet, self._problem = Sheet(self._act), Text("problem")
         self._own = column(sizing_mode="stretch_width", styles={"padding": "0 12px 8px"})
         self.view.objects = [self._sheet, self._problem, self._own]
         self._lessons = {lesson.key: lesson for lesson in self._given or _built_in()}

@@ -9,11 +9,9 @@ import param
 
 from explorer.state.saver import FAILED, SAVED
 from explorer.state.session import Session
-from explorer.ui import widgets
 from explorer.ui.dispatch import soon
-from explorer.ui.parts import Part, Text, asset, row
+from explorer.ui.parts import Button, Part, Text, asset, row
 
-_ON_HEADER = {"color": "#fff", "borderColor": "#fff8", "&.Mui-disabled": {"color": "#fff6"}}
 _TIPS = {
     "Open data": "Open other data, or saved work.",
     "Export": "Write tables, figures, methods and a report.",
@@ -25,7 +23,7 @@ _TIPS = {
 def header(session: Session, actions: dict[str, Callable[[], None]], room: Any) -> Any:
     return row(
         *_Status(session).parts, *_Keeping(session).parts,
-        *(widgets.button(label, _TIPS[label], action, sx=_ON_HEADER) for label, action in actions.items()),
+        *(Button(label, _TIPS[label], action, look='light') for label, action in actions.items()),
         room, styles={"gap": "8px", "padding": "0 12px 0 16px"},
     )  # fmt: skip
 
@@ -49,7 +47,7 @@ class _Keeping:
     def __init__(self, session: Session) -> None:
         self._session, self._keys = session, Keys(session.travel)
         self._undo, self._redo = (
-            widgets.button(label, tip, partial(session.travel, back), variant="text", sx=_ON_HEADER, disabled=True)
+            Button(label, tip, partial(session.travel, back), look="text light", disabled=True)
             for label, tip, back in (
                 ("Undo", "Take back the last step (Ctrl-Z).", True),
                 ("Redo", "Do it again.", False),
@@ -73,12 +71,10 @@ class _Status:
         self._session = session
         self._name, self._stage = Text("status"), Text("status", sizing_mode=None, css_classes=["activity"])
         self._bar = mui.LinearProgress(width=120, margin=0, color="warning", visible=False)
-        self._cancel = widgets.button(
-            "Cancel", "Stop computing and keep what is shown.", session.cancel, sx=_ON_HEADER, visible=False
+        self._cancel = Button(
+            "Cancel", "Stop computing and keep what is shown.", session.cancel, look="light", visible=False
         )
-        self._resume = widgets.button(
-            "Resume", "Go on with what was cancelled.", session.resume, sx=_ON_HEADER, visible=False
-        )
+        self._resume = Button("Resume", "Go on with what was cancelled.", session.resume, look="light", visible=False)
         self.parts = self._name, self._stage, self._bar, self._cancel, self._resume
         session.watch(self._tell_activity, "activity", "stopped")
         session.watch(self._tell_name, "data", "shown")

@@ -20,7 +20,7 @@ from explorer.ui.colour_controls import ColourControls
 from explorer.ui.dispatch import on
 from explorer.ui.form import Form
 from explorer.ui.map_view import MapView
-from explorer.ui.parts import Legend, Text, column, number, percent, row
+from explorer.ui.parts import Button, Legend, Text, column, number, percent, row, wrapping
 from explorer.ui.selection_bar import SelectionBar
 from explorer.ui.sketch import Sketch
 from explorer.ui.trail import trail
@@ -48,27 +48,22 @@ class MapPanel:
         self._a: MapView | None = None
         self._tool = widgets.switch("Tool", ["Pan", "Lasso", "Graph"], lambda _: self._use_tool(), room=6)
         self._sketch = Sketch(session, self._b)
-        self._pin = widgets.button(
-            *_PIN,
-            self._toggle_pin,
-            variant="contained",
-            margin=(6, 0, 0, 0),
-        )
+        self._pin = Button(*_PIN, self._toggle_pin, look="contained low")
         self._twin: TwinMap | None = None
-        self._twin_button = widgets.button(
-            *_TWIN, lambda: session.show_twin("" if session.twin else "twin"), margin=(6, 0, 0, 0)
-        )
-        self._clear = widgets.button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
+        self._twin_button = Button(*_TWIN, lambda: session.show_twin("" if session.twin else "twin"), look="low")
+        self._clear = Button("Clear", "Select nothing.", lambda: session.select_cluster(None), visible=False)
         self._legend, self._selected = Legend(height=36), Text("hint", _HOW)  # the map keeps its size
         self._maps = row(self._b.view, sizing_mode="stretch_both", styles={"min-height": "0", "align-items": "stretch"})
-        whole = widgets.button("Reset view", "Show the whole map.", self._show_whole)
+        whole = Button("Reset view", "Show the whole map.", self._show_whole)
         self.view = column(
-            row(*Form(session, ["layout"]).views, *ColourControls(session).views, self._twin_button, self._pin),
+            wrapping(
+                *Form(session, ["layout"]).views, *ColourControls(session).views, self._twin_button, self._pin, least=92
+            ),
             trail(session),
             self._maps,
             self._sketch.view,
             self._legend,
-            row(self._tool.view, whole, self._selected, self._clear, height=36),
+            row(self._tool.view, whole, self._selected, self._clear, min_height=40),
             SelectionBar(session).view,
             styles={"padding": "4px 12px", "flex": "1 1 0", "min-width": "var(--least-map, 480px)"},
         )
@@ -206,13 +201,13 @@ class MapPanel:
             self._maps.insert(0, self._a.view)
         if self._a:
             self._a.view.visible = pinned is not None
-        widgets.relabel(self._pin, *(_UNPIN if pinned else _PIN))
+        self._pin.relabel(*(_UNPIN if pinned else _PIN))
 
     def _add_twin(self) -> None:
         if self._twin is None:
             self._twin = TwinMap(self._session)
             self._maps.append(self._twin.view)
-        widgets.relabel(self._twin_button, *(_NO_TWIN if self._session.twin else _TWIN))
+        self._twin_button.relabel(*(_NO_TWIN if self._session.twin else _TWIN))
 
     def _pick(self) -> bool:
         """Ask for new picks if the view needs them, and say whether it did. They are drawn when they come."""

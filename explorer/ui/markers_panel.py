@@ -21,7 +21,7 @@ from explorer.ui import widgets
 from explorer.ui.form import Form
 from explorer.ui.gene_plots import HINTS, GenePlots
 from explorer.ui.marker_table import EFFECT_KEYS, MarkerTable
-from explorer.ui.parts import Text, column, row
+from explorer.ui.parts import Button, Text, column, row
 from explorer.ui.tab import Tab
 
 _ALL, _NEAREST = "all", "nearest"
@@ -91,11 +91,8 @@ class MarkersPanel(Tab):
         self._plots: GenePlots | None = None
         self._more = column(sizing_mode="stretch_width", visible=False)
         self._tests = widgets.checkbox("Show p-values", "Wilcoxon and Kruskal-Wallis tests.", again)
-        options = widgets.button(
-            "Options",
-            "P-values, blocking by sample and a least fold change.",
-            self._toggle_options,
-            variant="text",
+        options = Button(
+            "Options", "P-values, blocking by sample and a least fold change.", self._toggle_options, look="text"
         )
         self.view[:0] = [
             row(self._kind.view, options),
@@ -202,7 +199,8 @@ class MarkersPanel(Tab):
             self._table.show(heading, data.genes, listed, found.scores, summary, found.tests)
             self.read(
                 top_gene=str(data.genes[listed[0]]), summary=_SUMMARIES[summary][0], effect=self._table.sorted_by,
-                confounded=len(found.scores.confounded), **significant,
+                top_share=float(found.scores.columns["detected"][listed[0]]), confounded=len(found.scores.confounded),
+                **significant,
             )  # fmt: skip
         else:
             self._plot(query, listed[: _PLOTTED[self._kind.value]].tolist(), heading, notes)

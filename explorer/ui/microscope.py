@@ -77,7 +77,9 @@ class Microscope:
             session.problem = str(refusal)
             return
         whom = "for anyone in this workshop" if session.seat.is_student else "on this computer"
-        session.notice = Notice(f"This opens the present view {whom}:", link=f"{session.seat.entrance}?{query}")
+        session.notice = Notice(
+            f"This opens the present view {whom}:", passing=True, link=f"{session.seat.entrance}?{query}"
+        )
 
     def _follow_drawer(self) -> None:
         is_open = self._drawer.view.visible

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from html import escape
+from itertools import groupby
 from typing import Any, ClassVar
 
 import numpy as np
@@ -96,6 +98,50 @@ class Links(Part):
             soon(action)
 
 
+@dataclass
+class Button:
+    """It is drawn by the `row` that it is put into, together with the buttons beside it."""
+
+    label: str
+    tip: str
+    action: Callable[[], object]
+    look: str = ""  # any of: text, contained, light (on a dark ground), low (beside a box)
+    visible: bool = True
+    disabled: bool = False
+    strip: "Strip | None" = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if self.strip:
+            self.strip.refresh()
+
+    def relabel(self, label: str, tip: str) -> None:
+        self.label, self.tip = label, tip
+
+
+class Strip(Part):
+    """Each component costs a tab some milliseconds, in the server and in the browser."""
+
+    buttons = param.List()
+    _esm = asset("buttons.js")
+
+    def __init__(self, members: list[Button]) -> None:
+        super().__init__(margin=0, styles={"flex": "0 0 auto"})
+        self._members = members
+        for member in members:
+            member.strip = self
+
+    def refresh(self) -> None:
+        shown = [
+            {key: getattr(own, key) for key in ("label", "tip", "look", "visible", "disabled")} for own in self._members
+        ]
+        if shown != self.buttons:
+            self.param.update(buttons=shown, visible=any(own.visible for own in self._members))
+
+    def _handle_msg(self, place: int) -> None:
+        soon(self._members[place].action)
+
+
 class Legend(pn.pane.HTML):
     """It remembers what it shows, for a figure."""
 
@@ -156,7 +202,17 @@ def column(*items: Any, **layout: Any) -> pn.Column:
     return pn.Column(*items, **{"sizing_mode": "stretch_both", "margin": 0, "styles": styles} | layout)
 
 
-def row(*items: Any, **layout: Any) -> pn.Row:
+def wrapping(*items: Any, least: int, **layout: Any) -> pn.Row:
+    """A row that takes a second line rather than make its boxes narrower than `least` pixels."""
+    for item in items:
+        if not isinstance(item, Button):
+            item.min_width = least
+    return row(*items, styles={"flex-wrap": "wrap", "row-gap": "0", "justify-content": "end"}, **layout)
+
+
+def row(*given: Any, **layout: Any) -> pn.Row:
+    runs = groupby(given, lambda item: isinstance(item, Button))
+    items = [item for are_buttons, run in runs for item in ([Strip(list(run))] if are_buttons else run)]
     for item in items:
         item.align = ("start", "center")
     styles = {"gap": "8px"} | layout.pop("styles", {})

@@ -19,48 +19,42 @@ _PLAIN = (type(None), bool, int, float, str)
 
 
 def _remembered_defaults(work_out: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """A plain default, or an empty container, is the same for all models of a class that no theme touches."""
-    known: dict[tuple[type, str], Any] = {}
+    """A plain default, or an empty container, is the same for all models of a class, unless a theme sets it."""
+    plain: dict[tuple[type, str], Any] = {}
+    empty: dict[tuple[type, str], Any] = {}
 
     @wraps(work_out)
     def default(self: Any, model: Any) -> Any:
-        key, themed = (type(model), self.name), model.themed_values()
-        if themed and self.name in themed:
+        key, name = (type(model), self.name), self.name
+        if name in (model.__dict__.get("__themed_values__") or ()):
             return work_out(self, model)
-        if key in known:
-            kind, value = known[key]
-            return kind(value) if kind else value
+        if key in plain:
+            return plain[key]
+        if name in (made := model._unstable_default_values):
+            return made[name]
+        if key in empty:
+            made[name] = empty[key](())
+            made[name]._register_owner(model, self)
+            return made[name]
         value = work_out(self, model)
-        if not self.is_unstable(model.__overridden_defaults__.get(self.name, self.property._default)):
+        if not self.is_unstable(model.__overridden_defaults__.get(name, self.property._default)):
             if type(value) in _PLAIN:
-                known[key] = None, value
+                plain[key] = value
             elif type(value) in (PropertyValueList, PropertyValueDict) and not value:
-                known[key] = type(value), ()
+                empty[key] = type(value)
         return value
 
     return default
 
 
-def _by_class(work_out: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    known: dict[tuple[type, str], bool] = {}
-
-    @wraps(work_out)
-    def answer(self: Any, model: Any) -> bool:
-        if (key := (type(model), self.name)) not in known:
-            known[key] = work_out(self, model)
-        return known[key]
-
-    return answer
-
-
-def _without_copies(describe: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def _without_copies(describe: Callable[..., Any]) -> Callable[..., Any]:
     """Panel reads each of a component's fifty declarations, and param would copy every one for it."""
 
     @wraps(describe)
-    def properties(self: Any, document: Any) -> Any:
+    def properties(self: Any, *given: Any) -> Any:
         own, self._param__private.initialized = self._param__private.initialized, False
         try:
-            return describe(self, document)
+            return describe(self, *given)
         finally:
             self._param__private.initialized = own
 
@@ -72,17 +66,28 @@ def _no_such(self: Any, name: str, _: object) -> None:
     raise AttributeError(f"unexpected attribute {name!r} to {type(self).__name__}")
 
 
-def forgo_busy_indicator() -> None:
-    """For a process that serves nothing else. Panel counts every event for a spinner that our page does not have."""
+def take_more_shortcuts() -> None:
+    """For a process that serves nothing else: no spinner needs events counted, and all pages load the same files."""
     type(state)._add_busy_event = type(state)._remove_busy_event = lambda *_: None
+    remembered: Any = cache(ReactiveESM._component_resource_path.__func__)
+    ReactiveESM._component_resource_path = classmethod(remembered)
+    find, found = resources.Resources.extra_resources, dict[str, list[str]]()
+
+    def extra_resources(self: Any, listed: list[str], kind: str) -> None:
+        if kind not in found:
+            find(self, found.setdefault(kind, []), kind)
+        listed += [own for own in found[kind] if own not in listed]
+
+    resources.Resources.extra_resources = extra_resources
 
 
 @cache
 def take_shortcuts() -> None:
     settings.perform_document_validation.set_value(False)
     settings.perform_error_diagnostics.set_value(False)
-    PropertyDescriptor.instance_default = _remembered_defaults(PropertyDescriptor.instance_default)
-    PropertyDescriptor.has_unstable_default = _by_class(PropertyDescriptor.has_unstable_default)
+    PropertyDescriptor._get_default = _remembered_defaults(PropertyDescriptor._get_default)
+    HasProps.themed_values = lambda model: model.__dict__.get("__themed_values__")
     HasProps._raise_attribute_error_with_matches = _no_such
     ReactiveESM._get_properties = _without_copies(ReactiveESM._get_properties)
+    ReactiveESM._get_children = _without_copies(ReactiveESM._get_children)
     resources._is_subpath = cache(resources._is_subpath)

@@ -53,8 +53,8 @@ class Sketch:
         others, weights = graph.indices[own], graph.weights[own]
         heaviest, out = float(weights.max(initial=0)), int((codes[others] != codes[cell]).sum())
         self._draw(
-            [(*xy[cell], "circle", 15, 3), *((*xy[other], "circle", 8, 1.3) for other in nearest)],
-            [(*xy[cell], *xy[other], 0.3 + 2 * w / heaviest) for other, w in zip(others, weights, strict=True)],
+            [(*xy[cell], "circle", 15, 3), *((*xy[other], "circle", 7, 1) for other in nearest)],
+            [(*xy[cell], *xy[other], 0.2 + 1.5 * w / heaviest) for other, w in zip(others, weights, strict=True)],
         )
         self.view.text = (
             f"This cell's {len(nearest)} nearest are ringed. It has {len(others)} edges, of weight "
@@ -72,7 +72,7 @@ class Sketch:
             ]
             plot, (of_marks, of_lines) = self._map.plot, self._sources
             self._glyphs = [
-                plot.segment(source=of_lines, line_width="width", line_alpha=0.45).glyph,
+                plot.segment(source=of_lines, line_width="width", line_alpha=0.35).glyph,
                 plot.scatter(source=of_marks, marker="marker", size="size", line_width="width", fill_color=None).glyph,
             ]
         for source, keys, entries in zip(self._sources, (_MARKS, _LINES), (marks, lines), strict=True):

@@ -5,15 +5,15 @@ from dataclasses import replace
 from explorer.core.cluster.survey import STOPS, Survey
 from explorer.state.session import Session
 from explorer.ui import widgets
-from explorer.ui.parts import Text, row
+from explorer.ui.parts import Button, Text, row
 
 
 class Suggestion:
     def __init__(self, session: Session, dial: widgets.Dial) -> None:
         self._session, self._dial, self._slot = session, dial, session.slot()
         self._hint = Text("hint")
-        self._back = widgets.button(
-            "Use it", "Go back to the suggested resolution.", lambda: session.update(resolution=None), variant="text"
+        self._back = Button(
+            "Use it", "Go back to the suggested resolution.", lambda: session.update(resolution=None), look="text"
         )
         self.view = row(self._hint, self._back, visible=False, height=40, margin=(-4, 0, 0, 0))
         session.watch(self._refresh, "at_rest")

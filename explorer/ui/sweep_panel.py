@@ -20,7 +20,7 @@ from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
 from explorer.ui.dispatch import on
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
-from explorer.ui.parts import Legend, Text, column, number, row
+from explorer.ui.parts import Button, Legend, Text, column, number, row
 from explorer.ui.tab import Tab
 
 _SCORES = {
@@ -76,9 +76,7 @@ class SweepPanel(Tab):
         self._grid = GridPlot("agreement", lambda place, _: session.restore(self._sweeping.done[place].point.options))
         views = {log: chart.view for log, chart in self._charts.items()} | {"grid": self._grid.view}
         self._pictures = {key: column(view, visible=False) for key, view in views.items()}
-        start = widgets.button(
-            "Run", "Compute every combination in the background.", self._start, variant="contained", margin=(6, 0, 0, 0)
-        )
+        start = Button("Run", "Compute every combination in the background.", self._start, look="contained low")
         self.view[:0] = [
             row(self._methods.view, start),
             *(row(menu.view, values.view) for menu, values in self._axes),

@@ -10,6 +10,7 @@ import panel_material_ui as mui
 from explorer.core.declare import Setting
 from explorer.state.opening import typed_paths
 from explorer.ui.dispatch import soon
+from explorer.ui.parts import Button
 
 _HIDDEN = {"position": "absolute", "clipPath": "inset(50%)"}  # from the eye, not from screen readers
 INPUT = {  # as high as a menu
@@ -110,7 +111,7 @@ def path_box(label: str, tip: str, verb: str, action: Callable[[list[str]], None
             action(paths)
 
     box.param.watch(lambda _: soon(act), "enter_pressed")
-    return box, button(verb, "Read what the path names.", act, variant="contained", margin=(6, 0, 0, 0))
+    return box, Button(verb, "Read what the path names.", act, look="contained low")
 
 
 def gene_input(label: str, tip: str, action: Callable[[Any], None]) -> Field:
@@ -118,23 +119,6 @@ def gene_input(label: str, tip: str, action: Callable[[Any], None]) -> Field:
         label=label, description=tip, lazy_search=True, case_sensitive=False, min_characters=1, restrict=False, **INPUT
     )
     return Field(box, action)
-
-
-def button(label: str, tip: str, action: Callable[[], None], **more: Any) -> Any:
-    style = {"textTransform": "none", "minWidth": 0, "minHeight": 0, "height": 26, "whiteSpace": "nowrap"}
-    looks = {"variant": "outlined", "size": "small", "margin": 0} | more | {"sx": style | more.get("sx", {})}
-    widget = mui.Button(
-        on_click=lambda _: soon(action),
-        stylesheets=[".MuiTooltip-tooltip { width: max-content; max-width: 130px !important; }"],
-        **looks,
-    )
-    relabel(widget, label, tip)
-    return widget
-
-
-def relabel(button: Any, label: str, tip: str) -> None:
-    """Material makes the tip the accessible name, so it has to begin with the label."""
-    button.param.update(label=label, description=f"{label}: {tip[0].lower()}{tip[1:]}")
 
 
 class Dial:

@@ -45,8 +45,8 @@ def launch(playwright):
 
 
 @contextmanager
-def serving(*command, **environment):
-    """Start a server, and give the address that it prints."""
+def serving(*command, before=None, **environment):
+    """Start a server, and give the address that it prints. The lines `before` that are added to a list."""
     with subprocess.Popen(
         list(map(str, command)),
         stdout=subprocess.PIPE,
@@ -55,9 +55,11 @@ def serving(*command, **environment):
         env=os.environ | environment,
     ) as process:
         try:
-            yield next(
-                found[0] for line in process.stdout if (found := re.search(r"http://(localhost|127.0.0.1):\S+", line))
-            )
+            lines = [] if before is None else before
+            while not (found := re.search(r"http://(localhost|127.0.0.1):\S+", line := process.stdout.readline())):
+                assert line, "".join(lines)
+                lines.append(line)
+            yield found[0]
         finally:
             for part in (*psutil.Process(process.pid).children(recursive=True), process):
                 part.kill()

@@ -8,7 +8,7 @@ from explorer.core.declare import Step, clamp, setting
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
 from explorer.core.graph.weights import by_rank, fuzzy_graph
-from explorer.core.memory import large_empty
+from explorer.core.memory import large_empty, shortened
 from explorer.core.parallel import each, kernel, spans
 
 _RANK_FLOOR = 1e-6
@@ -92,7 +92,7 @@ def _join(members: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarra
         degrees.append(part[0])
         indices[used : used + len(part[1])], weights[used : used + len(part[1])] = part[1:]
         used += len(part[1])
-    return np.concatenate(degrees).cumsum(), indices[:used], weights[:used]
+    return np.concatenate(degrees).cumsum(), shortened(indices, used), shortened(weights, used)
 
 
 @kernel

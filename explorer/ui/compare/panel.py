@@ -11,7 +11,7 @@ from explorer.ui.compare.alluvial import Alluvial
 from explorer.ui.compare.grids import LinkGrids, OverlapGrid, PurityGrids, RandGrid
 from explorer.ui.compare.pin_list import PinList
 from explorer.ui.pages import Pages
-from explorer.ui.parts import row
+from explorer.ui.parts import Button, row
 
 _UNSET, _PRESENT = ("unset", ""), ("present", "")
 _PAGES = {
@@ -41,7 +41,7 @@ class ComparePanel(Pages):
             "Light up the cells whose group in B is not their A group's counterpart.",
             lambda wanted: session.param.update(changes_only=wanted),
         )  # fmt: skip
-        self._markers = widgets.button(
+        self._markers = Button(
             "Their markers", "Show the markers of the selected cells.", lambda: session.param.trigger("markers_wanted")
         )
         self.body[:0] = [row(*(side.view for side in self._sides)), row(self._changes.view, self._markers, height=34)]

@@ -16,7 +16,7 @@ from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.data.drop_zone import DropZone
-from explorer.ui.parts import Table, Text, number, row
+from explorer.ui.parts import Button, Table, Text, number, row
 from explorer.ui.tab import Tab
 
 _TITLES = {
@@ -36,12 +36,9 @@ class PinList(Tab):
         self._table = Table("Pins", choose=self._choose)
         self._name = widgets.text_input("Name", "Type another, and press Enter.", self._rename)
         self._joined = Text("hint")
-        keep = widgets.button("Pin these", "Keep the present clusters.", lambda: editing.pin(session))
-        low = {"margin": (6, 0, 0, 0)}
-        restore = widgets.button(
-            "Restore", "Go back to this pin's settings.", self._restore, variant="contained", **low
-        )
-        self._actions = row(self._name.view, restore, widgets.button("Remove", "Forget this pin.", self._remove, **low))
+        keep = Button("Pin these", "Keep the present clusters.", lambda: editing.pin(session))
+        restore = Button("Restore", "Go back to this pin's settings.", self._restore, look="contained low")
+        self._actions = row(self._name.view, restore, Button("Remove", "Forget this pin.", self._remove, look="low"))
         drop = DropZone(session, "Drop a CSV of labels to compare with", self._join)
         self.body.objects = [
             row(Text("hint", "Pins can be compared, restored, and vote in a consensus."), keep),

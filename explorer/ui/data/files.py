@@ -11,7 +11,7 @@ from explorer.ui import widgets
 from explorer.ui.data.drop_zone import DropZone
 from explorer.ui.data.recent import RecentWork
 from explorer.ui.form import Control, Form
-from explorer.ui.parts import Text, row
+from explorer.ui.parts import Button, Text, row
 from explorer.ui.tab import Tab
 
 _FORMATS = (
@@ -28,7 +28,7 @@ class Files(Tab):
         tip = "The sample, and simulated data whose truth is known."
         self._offered = widgets.select("Data at hand", tip, menu, self._open_offer)
         self._notes, self._controls = Text("notes"), dict[str, Control]()
-        self._unjoin = widgets.button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
+        self._unjoin = Button("Remove", "Take the added tables away.", lambda: self._reopen(annotations=()))
         # What a student may not use is never built: a hidden control would still obey the browser.
         opening, overruling, joining = ([], [], []) if session.seat.is_student else self._for_own_files()
         self.body.objects = [
@@ -58,7 +58,7 @@ class Files(Tab):
             least.label, least.help, lambda text: self._overrule("min_counts", widgets.as_number(text))
         )
         self._failed = Text("note")
-        self._back = widgets.button(
+        self._back = Button(
             "Back", "Return to the choices for the data that is open.", self.session.keeper.forget_tried
         )
         tip = "A file or folder on this computer; divide several by semicolons."

@@ -4,9 +4,8 @@ from typing import Any
 
 from explorer.state.painting import BY_CLUSTER
 from explorer.state.session import Session
-from explorer.ui import widgets
 from explorer.ui.form import Form
-from explorer.ui.parts import Legend, Text, row
+from explorer.ui.parts import Button, Legend, Text, row
 from explorer.ui.tab import Tab
 
 KEPT, DROPPED = "#3f8fc5", "#d55e00"
@@ -30,4 +29,4 @@ class Page(Tab):
         def paint() -> None:
             self.session.colour_by = BY_CLUSTER if self.session.colour_by == self.colouring else self.colouring
 
-        return widgets.button("Show on the map", "Colour the map by this, or by cluster again.", paint)
+        return Button("Show on the map", "Colour the map by this, or by cluster again.", paint)

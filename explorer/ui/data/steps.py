@@ -12,10 +12,9 @@ from explorer.core.theme import theme
 from explorer.io.values import KINDS
 from explorer.state.session import Session
 from explorer.state.shown import Partition
-from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.data.page import DROPPED, KEPT, Page
-from explorer.ui.parts import percent
+from explorer.ui.parts import Button, percent
 
 _FORMULAS = {
     "library": "log2(1 + count / size factor), with the cell's total as its factor",
@@ -123,7 +122,7 @@ class ComponentPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart, self._suggested = Chart("elbow", log="y"), 0
-        use = widgets.button(
+        use = Button(
             "Use the suggestion", "Keep the components above the noise.", lambda: session.update(pcs=self._suggested)
         )
         self.arrange(self._chart.view, beside_legend=(use,))

@@ -24,14 +24,13 @@ from explorer.state.session import Session
 from explorer.ui import widgets
 from explorer.ui.export.redraw import Copy
 from explorer.ui.map_panel import MapPanel
-from explorer.ui.parts import Legend, Links, Text, column, row
+from explorer.ui.parts import Button, Legend, Links, Text, column, row
 
 _BUNDLE = (
     "cells.csv with the snippets that join it to your object, annotated.h5ad, markers, pseudobulk counts, figure.pdf, "
     "methods.md, replay.py, report.html and the project file. They replace an earlier export in this folder."
 )
 _ZIP = "A zip of cells.csv, annotated.h5ad, markers, pseudobulk counts, figure.pdf, methods.md and report.html."
-_LOW = {"margin": (6, 0, 0, 0), "variant": "contained"}
 
 
 class ExportDialog:
@@ -52,8 +51,8 @@ class ExportDialog:
             widgets.text_input(f"{side} (mm)", "", lambda _: None, value="120") for side in ("Width", "Height")
         ]
         self._done, self._failed = Links("note"), Text("problem")
-        write_plot = widgets.button("Write plot", "Write it at this size.", self._write_plot, **_LOW)
-        write_all = widgets.button("Write all", "Write these files.", self._write_all, **_LOW)
+        write_plot = Button("Write plot", "Write it at this size.", self._write_plot, look="low contained")
+        write_all = Button("Write all", "Write these files.", self._write_all, look="low contained")
         body = column(
             *[self._folder.view] * (not is_student),
             Text("heading", "Everything", margin=(10, 0, 0, 0)),

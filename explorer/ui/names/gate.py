@@ -15,7 +15,7 @@ from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line, some
 from explorer.ui.dispatch import on
-from explorer.ui.parts import Text, percent, row
+from explorer.ui.parts import Button, Text, percent, row
 from explorer.ui.tab import Tab
 
 _HOW = "Values are log expression; zeros are spread out below the line. Click the plot to move the limits."
@@ -36,9 +36,7 @@ class Gate(Tab):
         ]
         self._heading, self._chart = Text("heading"), Chart("gate")
         on(self._chart.plot, events.Tap, self._move)
-        select = widgets.button(
-            "Select", "Select these cells, to name them or to zoom.", self._select, variant="contained"
-        )
+        select = Button("Select", "Select these cells, to name them or to zoom.", self._select, look="contained")
         self.view[:0] = [row(*(field.view for field in rule)) for rule in self._rules]
         self.body.objects = [row(self._heading, select, height=36), Text("hint", _HOW), self._chart.view]
 

@@ -9,8 +9,7 @@ import numpy as np
 from explorer.engine.work import Cells, Work
 from explorer.state.session import Session
 from explorer.state.shown import Partition
-from explorer.ui import widgets
-from explorer.ui.parts import Table, Text, row
+from explorer.ui.parts import Button, Table, Text, row
 from explorer.ui.tab import Tab
 
 
@@ -28,7 +27,7 @@ class Record(Tab):
         super().__init__(session)
         self._entries: dict[str, _Entry] = {}
         self._table, self._text = Table("Record", choose=self._choose), Text("plain")
-        self._undo = widgets.button("Remove", "Take this back.", self._take_back, visible=False)
+        self._undo = Button("Remove", "Take this back.", self._take_back, visible=False)
         self.body.objects = [Text("hint", "Click a row to select its cells."), self._table, row(self._text, self._undo)]
 
     def update(self, shown: Partition) -> None:
@@ -54,7 +53,7 @@ class Record(Tab):
     def _offer(self) -> None:
         entry = self._entries.get(self._table.chosen)
         self._text.text, self._undo.visible = entry.text if entry else "", entry is not None
-        widgets.relabel(self._undo, entry.verb if entry else "Remove", "Take this back.")
+        self._undo.relabel(entry.verb if entry else "Remove", "Take this back.")
 
     def _choose(self, key: str) -> None:
         self._table.chosen = key

@@ -16,7 +16,7 @@ from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.data.drop_zone import DropZone
-from explorer.ui.parts import Table, Text, percent, row
+from explorer.ui.parts import Button, Table, Text, percent, row
 from explorer.ui.tab import Tab
 
 _HOW = "Open an annotated file of the same kind of tissue. Cells that are unlike all of it stay unassigned."
@@ -31,9 +31,8 @@ class Reference(Tab):
         self._reading = session.slot()
         self._column = widgets.select("Labels", "The reference's annotation.", {"": ""}, lambda _: self.refresh())
         self._table = Table("Carried labels", choose=session.toggle_cluster)
-        low = {"margin": (6, 0, 0, 0)}
-        paint = widgets.button("Show on the map", "Colour the cells by these labels.", self._paint, **low)
-        apply = widgets.button("Accept", "Make them the names of the cells that have none.", self._accept, **low)
+        paint = Button("Show on the map", "Colour the cells by these labels.", self._paint, look="low")
+        apply = Button("Accept", "Make them the names of the cells that have none.", self._accept, look="low")
         self._heading = Text("heading")
         if session.seat.is_student:
             offered = {"Choose…": ()} | {offer.title: offer.paths for offer in session.seat.offers.values()}

@@ -12,7 +12,7 @@ from explorer.state.session import Session
 from explorer.state.shown import Partition, Selection
 from explorer.ui import widgets
 from explorer.ui.names.list_drop import list_drop
-from explorer.ui.parts import Links, Table, Text, column, number, row
+from explorer.ui.parts import Button, Links, Table, Text, column, number, row
 from explorer.ui.tab import Tab
 
 _EVERY, _OWN, _EVERYWHERE = "Built in: all tissues", "Your own", ("Blood and immune", "Any tissue")
@@ -32,9 +32,7 @@ class Suggestions(Tab):
         self._lists = widgets.select(
             "Marker lists", "Each tissue includes blood and stroma.", self._menu, lambda _: self.refresh()
         )
-        accept = widgets.button(
-            "Accept all", "Give each unnamed cluster its best name.", self._accept_all, margin=(6, 0, 0, 0)
-        )
+        accept = Button("Accept all", "Give each unnamed cluster its best name.", self._accept_all, look="low")
         self._hint, self._heading = Text("hint"), Text("heading")
         self._table = Table("Suggestions", choose=lambda cluster: session.select_cluster(cluster))
         self._choices = [(Links("plain"), Text("hint")) for _ in range(3)]

@@ -13,8 +13,7 @@ from explorer.state.painting import BY_CLUSTER
 from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
-from explorer.ui import widgets
-from explorer.ui.parts import Links, Table, Text, number, row
+from explorer.ui.parts import Button, Links, Table, Text, number, row
 from explorer.ui.tab import Tab
 
 _MOST_LABELS = 25
@@ -30,8 +29,8 @@ class Steps(Tab):
         self._at, self._painted = 0, BY_CLUSTER
         self._heading, self._how, self._broken = Text("heading"), Text("plain"), Links("note")
         self._table = Table("Steps", choose=self._go)
-        self._back = widgets.button("Step back", "Show the step before.", lambda: self._go(self._at - 1))
-        self._on = widgets.button("Step on", "Show the next step.", lambda: self._go(self._at + 1), variant="contained")
+        self._back = Button("Step back", "Show the step before.", lambda: self._go(self._at - 1))
+        self._on = Button("Step on", "Show the next step.", lambda: self._go(self._at + 1), look="contained")
         self.body.objects = [row(self._heading, self._back, self._on, height=40), self._how, self._broken, self._table]
 
     def arrange(self, scene: Scene) -> None:

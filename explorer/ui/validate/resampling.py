@@ -9,9 +9,8 @@ from explorer.core.validate.stability import DEPTHS, DRAWS, Stability
 from explorer.engine.stability import bootstrap, thinning
 from explorer.state.session import Session
 from explorer.state.shown import Partition
-from explorer.ui import widgets
 from explorer.ui.grid_plot import MOST_GROUPS, Axis, GridPlot
-from explorer.ui.parts import Table, Text, number, percent, row
+from explorer.ui.parts import Button, Table, Text, number, percent, row
 from explorer.ui.tab import Tab
 
 _JACCARD = "A Jaccard index above 0.75 means that a cluster comes back, and below 0.5 that it dissolves."
@@ -39,7 +38,7 @@ class Bootstrap(_Scores):
             session, "Bootstrap", f"The cells are drawn {DRAWS} times with replacement, and clustered anew."
         )
         self._grid = GridPlot("bootstrap", lambda cluster, _: session.toggle_cluster(cluster))
-        paint = widgets.button(
+        paint = Button(
             "Colour the map", "Show how far each cell keeps its company.",
             lambda: session.param.update(colour_by=("stability", "")),
         )  # fmt: skip

@@ -16,7 +16,7 @@ from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
-from explorer.ui.parts import Table, Text, column, row
+from explorer.ui.parts import Button, Table, Text, column, row
 from explorer.ui.tab import Tab
 
 _USUAL = {"Random graph": "random", "Noise twin": "twin"}
@@ -52,9 +52,7 @@ class Rewiring(Tab):
         self._against.set(["Random graph"], options=list(_USUAL))
         self._measure = widgets.switch("Distance", [label for label, _ in MEASURES.values()], lambda _: self.refresh())
         self._plain = widgets.checkbox("Unweighted", "Give all edges one weight, at the next Run.", lambda _: None)
-        start = widgets.button(
-            "Run", "Rewire and cluster 120 times for each curve.", self._start, variant="contained", margin=(6, 0, 0, 0)
-        )
+        start = Button("Run", "Rewire and cluster 120 times for each curve.", self._start, look="contained low")
         self._hint, self._chart, self._table = Text("hint"), Chart("rewiring"), Table("Curves", choose=lambda _: None)
         self._ranking = column(self._table)
         self.view[:0] = [row(self._against.view, start), row(self._measure.view, self._plain.view, height=40)]

@@ -9,7 +9,7 @@ from explorer.state.session import Session
 from explorer.state.shown import Partition, Selection
 from explorer.ui import widgets
 from explorer.ui.chart import Chart, Line
-from explorer.ui.parts import Table, Text, row
+from explorer.ui.parts import Button, Table, Text, row
 from explorer.ui.tab import Tab
 
 _NEAREST, _MOST_ROWS = "", 300
@@ -37,7 +37,7 @@ class SplitTest(Tab):
         self.body.objects = [Text("hint", _HOW), self._table, row(self._heading, self._against.view)]
         self._drawn: Partition | None = None
         self._pair: tuple[int, int] | None = None
-        self._merge = widgets.button("Merge the two", "Make one cluster of them; this can be undone.", self._join)
+        self._merge = Button("Merge the two", "Make one cluster of them; this can be undone.", self._join)
         self.body.extend([row(self._meaning, self._merge), self._chart.view])
 
     def _join(self) -> None:

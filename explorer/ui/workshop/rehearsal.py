@@ -50,8 +50,14 @@ class Rehearsal:
         for stop in self._session.settings.method.stops if self._is_small else ():
             self.show(Scene({"data": key}, {"resolution": stop}), title)
 
-    def play(self, lesson: Lesson, step: Step) -> Iterator[str]:
-        """What does not hold of its claims and its question."""
+    def play(self, lesson: Lesson, data: str) -> Iterator[str]:
+        """What does not hold of its claims and its questions. It begins on `data`, unless it names others."""
+        if any(step.setups and not step.setups[0].scene.word("data") for step in lesson.steps):
+            self.show(Scene({"data": data}), lesson.file)
+        for step in lesson.steps:
+            yield from self._play(lesson, step)
+
+    def _play(self, lesson: Lesson, step: Step) -> Iterator[str]:
         for setup in step.setups:
             self.show(setup.scene, lesson.place(setup.line))
             is_solved = setup is (step.solution or step.setups[0])

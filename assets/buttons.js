@@ -1,0 +1,12 @@
+// Buttons side by side. They are changed in place, so that one keeps the focus, and a press that is under way.
+export function render({model}) {
+  const strip = Object.assign(document.createElement("div"), {className: "buttons"})
+  const draw = () => model.buttons.forEach(({label, tip, look, visible, disabled}, place) => {
+    const button = strip.children[place] ?? strip.appendChild(document.createElement("button"))
+    if (button.textContent !== label) button.textContent = label
+    Object.assign(button, {title: tip, className: look, hidden: !visible, disabled, onclick: () => model.send_msg(place)})
+  })
+  model.on("buttons", draw)
+  draw()
+  return strip
+}
