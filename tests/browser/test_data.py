@@ -65,7 +65,7 @@ def test_from_dropped_samples_to_corrected_clusters(files, tmp_path):
     files.sees("within each sample")
 
     files.press("Open data")
-    files.press("Sample")
+    files.choose("Data at hand", "The sample: real blood cells")
     files.sees("pbmc3k · ")
     files.settled().misses("Harmony")
 
