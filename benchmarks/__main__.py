@@ -1,8 +1,21 @@
 import platform
 import sys
+from functools import partial
 from importlib.metadata import version
 
-from benchmarks import browser, kernels, methods, pipelines, reading, reference, robustness, room, splits, whole
+from benchmarks import (
+    browser,
+    everything,
+    kernels,
+    methods,
+    pipelines,
+    reading,
+    reference,
+    robustness,
+    room,
+    splits,
+    whole,
+)
 from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
@@ -29,11 +42,15 @@ BENCHMARKS = {
     "room": room.room,
 }
 
-if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+narrowing = [word for word in sys.argv[1:] if word in everything.WORDS]
+BENCHMARKS["everything"] = partial(everything.everything, *narrowing)
+names = [word for word in sys.argv[1:] if word not in narrowing]
+
+if unknown := set(names) - BENCHMARKS.keys():
     sys.exit(f"There is no benchmark {min(unknown)}. There are: {', '.join(BENCHMARKS)}.")
 peers = ", ".join(f"{name} {version(name)}" for name in ("scranpy", "scanpy", "igraph", "umap-learn"))
 print(f"{THREADS} cores, Python {platform.python_version()}, {peers}")
-for name in sys.argv[1:] or BENCHMARKS:
+for name in names or BENCHMARKS:
     print(f"\n{name}")
     for line in BENCHMARKS[name]():
         print(f"  {line}", flush=True)

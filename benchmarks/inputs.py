@@ -7,14 +7,17 @@ from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
+import numpy as np
 from anndata import AnnData
+from scipy.sparse import csr_matrix
 
-import explorer
+from explorer.core.simulate import Simulation
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import reading
 from explorer.engine.settings import Settings
+from explorer.io.piecewise import write_h5ad
 
 T = TypeVar("T")
 
@@ -23,11 +26,29 @@ SIZES = (10_000, 100_000)
 engine = Engine(Cache(None))
 
 
-def simulated(cells: int) -> Path:
-    path = WORK / f"simulated_{cells}.h5ad"
+SHAPES = {
+    "nested": {},
+    "continuum": {"shape": "continuum", "types": 6},
+    "60-clusters": {"types": 60},
+    "12-samples": {"samples": 12},
+    "deep": {"depth": 15_000},
+}
+_READS = 40  # for a molecule, in deep full-length data
+
+
+def simulated(cells: int, shape: str = "nested") -> Path:
+    path = WORK / f"{'simulated' if shape == 'nested' else shape}_{cells}.h5ad"
     if not path.exists():
         WORK.mkdir(exist_ok=True)
-        explorer.simulate(cells).write_h5ad(path)
+        usual = {"genes": 18_000, "types": 22, "depth": 2750, "seed": 0, "shape": "nested", "samples": 1}
+        drawn, rng = Simulation.of(cells, **usual | SHAPES[shape]), np.random.default_rng(0)
+
+        def amplified(piece: csr_matrix) -> csr_matrix:
+            piece.data = np.ceil(rng.gamma(piece.data, _READS))
+            return piece
+
+        pieces = map(amplified, drawn.pieces()) if shape == "deep" else drawn.pieces()
+        write_h5ad(path, drawn.annotated(None), {"X": pieces})
     return path
 
 

@@ -1,6 +1,7 @@
 """From the file to clusters, UMAP and markers, as a whole process."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -17,10 +18,10 @@ from benchmarks.inputs import SIZES, WORK, simulated
 from tests.support.command import COMMAND
 
 
-def measured(*command: object) -> tuple[float, float]:
+def measured(*command: object, **environment: str) -> tuple[float, float]:
     """Seconds, and the peak resident gigabytes of the process and its children."""
     started, peak = time.perf_counter(), 0
-    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))

@@ -69,14 +69,16 @@ def sweep(
     grid: Mapping[str, Sequence[Any]] | None = None,
     *,
     cache: bool = True,
+    scheduler: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> Sweep:
     """Cluster at each combination in `grid`, such as `{"method": ["kmeans", "ward"], "clusters": [4, 8]}`.
 
     With no grid, at the resolution slider's stops. `options` are `run`'s, and hold for all.
+    `scheduler` is the address of a Dask cluster, here and in `robustness`, `validate` and `show`.
     """
-    return analyse_grid(Run(_engine(cache), options, on_progress), _inputs(data), grid or {})
+    return analyse_grid(Run(_engine(cache).using(scheduler), options, on_progress), _inputs(data), grid or {})
 
 
 def robustness(
@@ -86,6 +88,7 @@ def robustness(
     measure: str = "vi",
     weighted: bool = True,
     cache: bool = True,
+    scheduler: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> Robustness:
@@ -94,14 +97,21 @@ def robustness(
     `against` lists rivals, such as `["louvain", "leiden:resolution=1", "scanpy", "twin"]`. `options` are `run`'s.
     """
     rivals = against if isinstance(against, str) else " ".join(against)
-    return analyse_robustness(Run(_engine(cache), options, on_progress), _inputs(data), rivals, measure, weighted)
+    return analyse_robustness(
+        Run(_engine(cache).using(scheduler), options, on_progress), _inputs(data), rivals, measure, weighted
+    )
 
 
 def validate(
-    data: Data = None, *, cache: bool = True, on_progress: Callable[[Progress], None] | None = None, **options: Any
+    data: Data = None,
+    *,
+    cache: bool = True,
+    scheduler: str | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
 ) -> Validation:
     """Cluster as `run` does, with its options; then test each cluster against its nearest, and for stability."""
-    return analyse_validity(Run(_engine(cache), options, on_progress), _inputs(data))
+    return analyse_validity(Run(_engine(cache).using(scheduler), options, on_progress), _inputs(data))
 
 
 class Project(project.Project):
@@ -114,11 +124,11 @@ class Project(project.Project):
         super().__init__(_engine(cache), _inputs(data), options, on_progress)
 
 
-def show(data: Data = None, *, port: int = 0, **options: Any) -> "Dashboard":
+def show(data: Data = None, *, port: int = 0, scheduler: str | None = None, **options: Any) -> "Dashboard":
     """Serve the dashboard in the background, starting from `run`'s options. A notebook displays what is returned."""
     from explorer.ui.server import Dashboard
 
-    return Dashboard(_inputs(data), options, port)
+    return Dashboard(shared_engine().using(scheduler), _inputs(data), options, port)
 
 
 def _engine(cache: bool) -> Engine:

@@ -18,7 +18,7 @@ from explorer.engine.presets import PRESETS
 from explorer.engine.robustness import YARDSTICKS
 from explorer.engine.shelf import project_among
 from explorer.engine.sweep import parse_values
-from explorer.io.simulated import write_simulated
+from explorer.io.piecewise import write_simulated
 
 
 class _Commands(click.Group):
@@ -40,12 +40,16 @@ def main() -> None:
 
 
 _inputs = click.argument("inputs", nargs=-1, metavar="[INPUT...]", type=click.Path(path_type=Path))
+_scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, for sweeps, bootstraps and robustness runs."
+)
 
 
 @main.command()
 @_inputs
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, any free port.")
 @click.option("--browser/--no-browser", default=True, help="Open the dashboard in the web browser.")
+@_scheduler
 @analysis_options
 def serve(inputs: tuple[Path, ...], port: int, browser: bool, **options: Any) -> None:
     """Open the dashboard on INPUT (files, folders or archives), or on the sample."""
@@ -136,6 +140,7 @@ def run(inputs: tuple[Path, ...], out: Path, cache: bool, details: bool, bundle:
     "--grid", multiple=True, metavar="OPTION=VALUES",
     help="Such as method=leiden,kmeans or clusters=2:12; may be repeated. By default the resolution's stops.",
 )  # fmt: skip
+@_scheduler
 @analysis_options
 def sweep(inputs: tuple[Path, ...], out: Path, cache: bool, grid: tuple[str, ...], **options: Any) -> None:
     """Cluster at many settings; write partitions.csv, scores.csv, agreement.csv and summary.json."""
@@ -170,6 +175,7 @@ class _WithRivals(click.Command):
 )  # fmt: skip
 @click.option("--measure", default="vi", show_default=True, help=f"The distance: {', '.join(MEASURES)}.")
 @click.option("--weighted/--unweighted", default=True, help="Keep the edges' weights, or give all the same.")
+@_scheduler
 @analysis_options
 def robustness(
     inputs: tuple[Path, ...], out: Path, cache: bool, against: tuple[str, ...], measure: str, weighted: bool,
@@ -193,6 +199,7 @@ def robustness(
 @_inputs
 @_out
 @_cache
+@_scheduler
 @analysis_options
 def validate(inputs: tuple[Path, ...], out: Path, cache: bool, **options: Any) -> None:
     """Test whether the clusters are apart and stable; write cells.csv, splits.csv, stability.csv and summary.json."""

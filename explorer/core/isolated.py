@@ -1,5 +1,6 @@
 """Run library code in another process, because it holds the GIL or cannot be interrupted."""
 
+import multiprocessing
 import threading
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -21,6 +22,8 @@ _places = threading.Semaphore(THREADS + 3)  # each process holds its own librari
 
 def run_isolated(function: Callable[..., R], *args: Any) -> R:
     """Return function(*args). Cancelling ends the process."""
+    if multiprocessing.current_process().daemon:  # as a Dask worker is, which may start no process
+        return function(*args)
     while not _places.acquire(timeout=0.05):
         report()
     try:

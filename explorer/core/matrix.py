@@ -9,8 +9,8 @@ import xxhash
 from scipy import sparse
 
 from explorer.core.errors import Refusal
-from explorer.core.memory import large_empty, shortened
-from explorer.core.parallel import each, kernel, spans
+from explorer.core.mapped import large_empty, let_go, shortened
+from explorer.core.parallel import each, kernel, run_each, spans
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class Matrix:
         return _rows_holding(_CHUNK_VALUES, self.cells, len(self.data))
 
     def digest(self) -> str:
-        parts = each(lambda array: xxhash.xxh3_128_hexdigest(array.data), [self.indices, self.data, self.indptr])
+        parts = each(_hashed, [self.indices, self.data, self.indptr])
         return f"{self.genes} {self.data.dtype} {' '.join(parts)}"
 
     def rows(self, rows: np.ndarray) -> sparse.csr_matrix:
@@ -110,11 +110,19 @@ def compressed(chunk: Any) -> sparse.csr_matrix:
     return sparse.csr_matrix((dense.ravel()[places].astype(np.float32), places % dense.shape[1], indptr), dense.shape)
 
 
+def _hashed(array: np.ndarray) -> str:
+    state = xxhash.xxh3_128()
+    for span in spans(len(array), 16 * _CHUNK_VALUES):
+        state.update(array[span].data)
+        let_go()
+    return state.hexdigest()
+
+
 def _regrown(array: np.ndarray, used: int, room: int, dtype: Any) -> np.ndarray:
     if (room, dtype) == (len(array), array.dtype):
         return array
     grown = large_empty(room, dtype)
-    grown[:used] = array[:used]
+    run_each(lambda span: np.copyto(grown[span], array[span]), spans(used, 16 * _CHUNK_VALUES))
     return grown
 
 

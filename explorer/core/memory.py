@@ -1,18 +1,27 @@
-"""Room for arrays that grow with the number of non-zero values."""
+"""The memory and the folders that this program may use."""
 
 import ctypes
 import gc
 import os
 import platform
-import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import platformdirs
 import psutil
-from numpy.typing import DTypeLike
 
-TOTAL = psutil.virtual_memory().total
+
+def _total() -> int:
+    """The computer's, or less where a container or a batch system allows less."""
+    limits, root = [psutil.virtual_memory().total], Path("/sys/fs/cgroup")
+    with suppress(OSError, IndexError):
+        group = Path(Path("/proc/self/cgroup").read_text().split("0::/")[1].strip())
+        files = [root / own / "memory.max" for own in (group, *group.parents)]
+        limits += [int(text) for file in files if file.exists() and (text := file.read_text().strip()).isdecimal()]
+    return min(limits)
+
+
+TOTAL = _total()
 
 
 def cache_folder() -> Path:
@@ -30,21 +39,6 @@ def scratch_space() -> Path:
     """Where large temporary files go. The system's temporary folder is often memory itself."""
     cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
     return cache_folder()
-
-
-def large_empty(length: int, dtype: DTypeLike) -> np.ndarray:
-    """An array in memory or, if it would crowd memory, mapped from a file that goes when it does."""
-    if length * np.dtype(dtype).itemsize <= TOTAL // 6:
-        return np.empty(length, dtype)
-    with tempfile.TemporaryFile(dir=scratch_space()) as file:
-        return np.asarray(np.memmap(file, dtype, "w+", shape=length))
-
-
-def shortened(array: np.ndarray, length: int) -> np.ndarray:
-    """The start of a `large_empty` of which there are no views. A slice would keep the rest too."""
-    if array.flags.owndata:
-        array.resize(length, refcheck=False)
-    return array[:length]
 
 
 def give_back() -> None:

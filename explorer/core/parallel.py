@@ -18,6 +18,7 @@ import numba
 from loky import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from explorer.core.mapped import let_go
 from explorer.core.progress import report
 
 T = TypeVar("T")
@@ -58,6 +59,7 @@ def each(work: Callable[[T], R], items: Iterable[T], *, progress: bool = False) 
         if not running:
             return
         yield running.popleft().result()
+        let_go()
         report(done / total if progress and total else None)
 
 

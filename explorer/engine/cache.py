@@ -1,7 +1,6 @@
 """A byte-limited cache in memory over a size-limited one on disk."""
 
 import dataclasses
-import mmap
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +10,11 @@ import numpy as np
 from cachetools import LRUCache
 
 from explorer.core import memory
+from explorer.core.mapped import mapping_of
 from explorer.engine.disk import DiskCache
 from explorer.engine.stage import Stage
 
-DISK_LIMIT, MEMORY_LIMIT = 20 * 2**30, memory.TOTAL * 2 // 5
+DISK_LIMIT, MEMORY_LIMIT = 20 * 2**30, min(memory.TOTAL // 3, 4 * 10**9)
 
 
 class Cache:
@@ -72,8 +72,4 @@ def _arrays(value: Any) -> Iterator[np.ndarray]:
 
 def _bytes(value: Any) -> int:
     """Mapped arrays count for nothing, since the system can drop them."""
-    return 1000 + sum(0 if _is_mapped(array) else array.nbytes for array in _arrays(value))
-
-
-def _is_mapped(array: Any) -> bool:
-    return _is_mapped(array.base) if isinstance(array, np.ndarray) else isinstance(array, mmap.mmap)
+    return 1000 + sum(0 if mapping_of(array) else array.nbytes for array in _arrays(value))

@@ -95,7 +95,7 @@ class Clustering(Preparation):
         if isinstance(method, TreeMethod):
             parents = (self.tree_by(method),) if method.clusters else (self.tree_by(method), self._graph_for(method))
             return Stage("Cutting the tree", method.cut, parents, method, True)
-        seed, counted = self.settings.seed, method.lacks_count
+        seed, counted, caveats = self.settings.seed, method.lacks_count, self._caveats(method)
         if method.lacks_resolution:
             return Stage(
                 f"Clustering with {method.label}", lambda graph, survey: method.following(survey).run(graph, seed),
@@ -106,7 +106,7 @@ class Clustering(Preparation):
             found = Grouping.by_size(np.zeros(len(some.cells), int))
             if not _all_alike(given):
                 found = (method.counting(leiden[0].count) if counted else method).run(given, seed)
-            notes = self._notes(method, given) + ("There are as many clusters as Leiden finds by default.",) * counted
+            notes = caveats + _notes_of(given) + ("There are as many clusters as Leiden finds by default.",) * counted
             return some.extend(replace(found, notes=notes + found.notes))
 
         leiden = (self._with_default_graph.clusters_by(Leiden()),) if counted else ()
@@ -119,12 +119,12 @@ class Clustering(Preparation):
         return Stage("Following the steps", lambda given: method.trace(given, seed), parents, (method, seed))
 
     def tree_by(self, method: TreeMethod) -> Stage[Tree]:
-        uncut, seed = replace(method, clusters=None), self.settings.seed
+        uncut, seed, caveats = replace(method, clusters=None), self.settings.seed, self._caveats(method)
 
         def build(some: Representatives, given: Any) -> Tree:
             one_leaf = Tree.of_linkage(np.empty((0, 4)), np.zeros(len(some.cells), int))
             tree = one_leaf if _all_alike(given) else uncut.tree(given, seed)
-            return some.extend_tree(replace(tree, notes=self._notes(method, given)))
+            return some.extend_tree(replace(tree, notes=caveats + _notes_of(given)))
 
         return Stage(f"Clustering with {method.label}", build, self.input_of(method), (uncut, seed), True)
 
@@ -136,13 +136,13 @@ class Clustering(Preparation):
     def _graph_for(self, method: Method) -> Stage[Graph]:
         return self.graph if method.input == "graph" else self._with_default_graph.graph
 
-    def _notes(self, method: Method, given: Any) -> tuple[str, ...]:
+    def _caveats(self, method: Method) -> tuple[str, ...]:
         if self.settings.harmony.batch or self.settings.pca.regress:
             if getattr(method, "distance", "") in OF_GENES:
                 return ("This distance compares genes, so batch correction and regression do not reach it.",)
             if method.input == "cells":
                 return ("This method reads the genes' own values, which batch correction and regression do not reach.",)
-        return given.notes if isinstance(given, Graph) else ()
+        return ()
 
     def input_of(self, method: Method) -> tuple[Stage[Representatives], Stage[Any]]:
         """The cells that the method sees, and what it sees of them."""
@@ -188,6 +188,10 @@ class Clustering(Preparation):
         return Stage(
             "Gathering votes", gather, (some, *(named or map(self._with_default_graph.clusters_by, STANDARD_VOTERS)))
         )
+
+
+def _notes_of(given: Any) -> tuple[str, ...]:
+    return given.notes if isinstance(given, Graph) else ()
 
 
 def _dense(some: Representatives, expression: Expression, genes: np.ndarray) -> np.ndarray:

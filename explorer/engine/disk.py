@@ -7,14 +7,16 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from explorer.core import mapped
+
 _MAPPED_ABOVE = 2**25  # bytes; each mapped array holds a file open
+_LARGEST_SHARE = 0.65  # of the limit; the sorted genes must leave room for the data, which are half their size
 _OVERHEAD = 2**20  # charged to each entry, which bounds their number
 _log = logging.getLogger(__name__)
 
@@ -43,18 +45,16 @@ class DiskCache:
         size = _OVERHEAD + sum(array.nbytes for array in arrays)
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if size > min(self.limit, shutil.disk_usage(self.folder).free) // 2:
+            unwritten = sum(array.nbytes for array in arrays if not mapped.mapping_of(array))
+            if size > _LARGEST_SHARE * self.limit or unwritten > shutil.disk_usage(self.folder).free // 2:
                 return
             if size > self._room:
                 self._make_room(size)
             self._room -= size
             with tempfile.TemporaryDirectory(dir=self.folder) as draft:
                 for number, array in enumerate(arrays):
-                    _write(
-                        Path(draft, f"{number}.npy"),
-                        lambda file, array=array: np.save(file, array, allow_pickle=False),
-                    )
-                _write(Path(draft, "value.json"), lambda file: file.write(text.encode()))
+                    mapped.store(array, Path(draft, str(number)))
+                mapped.store(np.frombuffer(text.encode(), np.uint8), Path(draft, "value.json"))
                 Path(draft).rename(self.folder / key)
         except OSError as error:
             if not (self.folder / key).exists():
@@ -74,19 +74,12 @@ class DiskCache:
             self._room += _OVERHEAD + taken
 
 
-def _write(path: Path, write: Callable[..., object]) -> None:
-    with path.open("wb") as file:
-        write(file)
-        file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave an entry of zeros under its final name
-
-
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype == object:
             return {"texts": value.tolist()}
         arrays.append(value)
-        return {"array": len(arrays) - 1}
+        return {"array": len(arrays) - 1, "type": value.dtype.str, "shape": value.shape}
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {"class": [type(value).__module__, type(value).__name__], "fields": _encode(fields, arrays)}
@@ -99,9 +92,13 @@ def _decode(stored: Any, entry: Path) -> Any:
     match stored:
         case {"texts": texts}:
             return np.array(texts, object)
-        case {"array": int(number)}:
-            path = entry / f"{number}.npy"
-            return np.asarray(np.load(path, "r" if path.stat().st_size > _MAPPED_ABOVE else None, allow_pickle=False))
+        case {"array": int(number), "type": str(kind), "shape": shape}:
+            path, dtype = entry / str(number), np.dtype(kind)
+            if dtype.hasobject:
+                raise ValueError("Objects are never read from bytes")
+            if path.stat().st_size > _MAPPED_ABOVE:
+                return mapped.load(path, dtype, shape)
+            return np.fromfile(path, dtype).reshape(shape)
         case {"class": [module, name], "fields": fields}:
             kind = vars(sys.modules[module])[name]
             if not (

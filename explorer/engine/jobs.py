@@ -4,6 +4,7 @@ import copy
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -14,8 +15,10 @@ import numpy as np
 
 from explorer.core import progress
 from explorer.core.errors import Refusal
-from explorer.core.parallel import repeatable_blas, yield_to_the_screen
+from explorer.core.parallel import THREADS, repeatable_blas, yield_to_the_screen
 from explorer.engine.cache import Cache
+from explorer.engine.parcel import Parcel
+from explorer.engine.scheduler import Scheduler
 from explorer.engine.stage import Stage
 
 T = TypeVar("T")
@@ -63,6 +66,7 @@ class Request(Generic[T]):
 class Engine:
     def __init__(self, cache: Cache) -> None:
         self.cache, self._owner = cache, ""
+        self.scheduler: Scheduler | None = None
         self._lock = threading.Lock()
         self._requests: set[Request[Any]] = set()
         self._running: dict[str, Future[Any]] = {}
@@ -74,6 +78,12 @@ class Engine:
         lent = copy.copy(self)
         lent._owner, lent._pool = owner, ThreadPoolExecutor(_JOBS_OF_ONE, "request", yield_to_the_screen)
         return lent
+
+    def using(self, address: str | None) -> "Engine":
+        """With independent jobs sent to the Dask scheduler at this address, if there is one."""
+        engine = copy.copy(self)
+        engine.scheduler = Scheduler(address) if address else None
+        return engine
 
     def get(self, stage: Stage[T]) -> T:
         return self.submit(stage).result()
@@ -112,7 +122,8 @@ class Engine:
                 raise Cancelled
             if (value := self.cache.get(stage)) is not None:
                 return value
-            inputs = [self._resolve(parent, request) for parent in stage.parents]
+            done = self._resolve_jobs(stage, request) if stage.apart else {}
+            inputs = [done[own.key] if own.key in done else self._resolve(own, request) for own in stage.parents]
             with self._lock:
                 if (value := self.cache.peek(stage)) is not None:
                     return value
@@ -123,6 +134,47 @@ class Engine:
                 pass
             if job.done() and not isinstance(job.exception(), Cancelled):
                 return job.result()
+
+    def _resolve_jobs(self, stage: Stage[Any], request: Request[Any]) -> dict[str, Any]:
+        """The results of its parents, by their keys. Work done ahead is in no hurry, and leaves the cores alone."""
+
+        def resolve(job: tuple[Stage[Any], ...]) -> dict[str, Any]:
+            return {own.key: self._resolve(own, request) for own in job}
+
+        if self.scheduler:
+            return self._send_jobs(self.scheduler, stage, request)
+        with ThreadPoolExecutor(1 if request.ahead else THREADS, "request") as pool:
+            try:
+                return {key: value for found in pool.map(resolve, stage.jobs) for key, value in found.items()}
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def _send_jobs(self, scheduler: Scheduler, stage: Stage[Any], request: Request[Any]) -> dict[str, Any]:
+        """What several jobs need is computed here. Others who want a job's result wait for it, as for any."""
+        counts = Counter(key for job in stage.jobs for key in frozenset().union(*(own.lineage for own in job)))
+        shared, awaited, done = {key for key, count in counts.items() if count > 1}, dict[str, Future[Any]](), {}
+        jobs = [[own for own in job if own.key not in shared and self.cache.get(own) is None] for job in stage.jobs]
+        parcels = [Parcel.of(job, shared, lambda own: self._resolve(own, request)) for job in jobs if job]
+        with self._lock:
+            for key in {own.key for job in jobs for own in job} - self._running.keys():
+                awaited[key] = self._running[key] = Future()
+
+        def tell(fraction: float | None) -> None:
+            self._checkpoint(Progress(stage, fraction))
+
+        try:
+            for own, value in scheduler.run(parcels, tell):
+                self.cache.put(own, value)
+                done[own.key] = value
+                if own.key in awaited:
+                    awaited[own.key].set_result(value)
+        finally:
+            with self._lock:
+                for key, job in awaited.items():
+                    del self._running[key]
+                    if not job.done():
+                        job.set_exception(Cancelled())
+        return done
 
     def _compute(self, stage: Stage[Any], inputs: list[Any], request: Request[Any], job: Future[Any]) -> None:
         listening = progress.listener.set(

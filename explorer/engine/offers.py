@@ -12,7 +12,7 @@ import xxhash
 
 from explorer.core import memory, populations, simulate
 from explorer.engine.reading import absolute_paths
-from explorer.io.simulated import write_simulated
+from explorer.io.piecewise import write_simulated
 from explorer.resources import SAMPLE
 
 _SMALL = {"cells": 1500, "genes": 2000, "depth": 3000, "seed": 0, "samples": 1}

@@ -15,12 +15,11 @@ from explorer.core.errors import Refusal
 from explorer.core.findings import Findings
 from explorer.core.grouping import Grouping
 from explorer.core.markers.scores import COLUMNS
-from explorer.core.parallel import THREADS
 from explorer.engine.jobs import Engine, Progress, Request
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import Inputs, reading
 from explorer.engine.settings import Settings, split_options
-from explorer.engine.stage import Stage, versions
+from explorer.engine.stage import Stage, side_by_side, versions
 from explorer.engine.sweep import Grid, agreement, points
 from explorer.io.results import Result, Sweep
 
@@ -97,14 +96,9 @@ def analyse(run: Run, inputs: Inputs, details: bool = False) -> Result:
 def analyse_grid(run: Run, inputs: Inputs, grid: Grid) -> Sweep:
     with run:
         data = run.start(reading(inputs, run.choices)).result()
-        settings, requests = points(data, run.options, grid), list[Request[Any]]()
-        for number, point in enumerate(settings):  # a partition takes one core, so several are made at a time
-            if number >= THREADS:
-                requests[number - THREADS].result()
-            pipeline = point.pipeline
-            parents = pipeline.kept, pipeline.components, pipeline.clusters, pipeline.scores
-            requests.append(run.start(Stage("Sweeping", lambda *results: results, parents, transient=True)))
-        kept, components, found, scores = zip(*(request.result() for request in requests), strict=True)
+        settings = points(data, run.options, grid)
+        jobs = [(own.kept, own.components, own.clusters, own.scores) for own in (point.pipeline for point in settings)]
+        kept, components, found, scores = zip(*run.start(side_by_side("Sweeping", jobs)).result(), strict=True)
     names, rows = [point.name for point in settings], np.unique(np.concatenate([own.rows for own in kept]))
     columns = {name: pd.Series(_labels(g)[g.codes], own.rows) for name, own, g in zip(names, kept, found, strict=True)}
     partitions = pd.DataFrame(

@@ -17,11 +17,11 @@ from explorer.core.graph.graph import Graph
 from explorer.core.graph.rewire import Rewirer
 from explorer.core.grouping import Grouping
 from explorer.core.validate.curve_tests import Difference, differences
-from explorer.core.validate.robustness import replicate
+from explorer.core.validate.robustness import REPLICATES, replicate
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
 from explorer.engine.settings import Settings
-from explorer.engine.stage import Stage, digest
+from explorer.engine.stage import Stage, digest, side_by_side
 from explorer.engine.sweep import parse_values
 from explorer.engine.twin import Twin
 from explorer.io.dataset import Dataset
@@ -71,7 +71,8 @@ class Curve:
     def before(self) -> Stage[Grouping]:
         """The clusters of the graph as it is."""
         label, parents = f"Clustering with {self.asked.label}", (self.graph, self.method)
-        return Stage(label, lambda graph, method: method.run(graph, self.seed), parents)
+        seed = self.seed
+        return Stage(label, lambda graph, method: method.run(graph, seed), parents)
 
 
 def curves(data: Dataset, options: dict[str, Any], rivals: dict[str, Rival], weighted: bool) -> list[Curve]:
@@ -100,7 +101,11 @@ def one_replicate(some: list[Curve], number: int) -> Stage[np.ndarray]:
 
     parts = tuple(of_one_graph([some[place] for place in own]) for own in places.values())
     order = np.argsort(np.concatenate(list(places.values())))
-    return Stage("Rewiring the graph", lambda *found: np.concatenate(found)[order], parts, order.tolist())
+    return Stage("Rewiring the graph", lambda *found: np.concatenate(found)[order], parts, order.tolist(), True)
+
+
+def all_replicates(some: list[Curve]) -> Stage[list[tuple[np.ndarray, ...]]]:
+    return side_by_side("Rewiring the graph", [(one_replicate(some, number),) for number in range(REPLICATES)])
 
 
 def testing(found: list[np.ndarray]) -> Stage[dict[tuple[int, int], Difference]]:

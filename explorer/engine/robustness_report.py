@@ -11,7 +11,7 @@ from explorer.core.validate.curve_tests import areas, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run
-from explorer.engine.robustness import curves, one_replicate, parse_rivals, testing
+from explorer.engine.robustness import all_replicates, curves, parse_rivals, testing
 from explorer.io.results import Robustness
 
 
@@ -24,7 +24,7 @@ def analyse_robustness(run: Run, inputs: Inputs, against: str, measure: str, wei
         data, some = pipeline.data, curves(pipeline.data, run.options, rivals, weighted)
         kept, before = run.start(pipeline.kept).result(), [run.start(curve.before).result() for curve in some]
         methods = {curve: run.start(curve.method).result() for curve in some}
-        replicates = [run.start(one_replicate(some, number)).result() for number in range(REPLICATES)]
+        replicates = [own for (own,) in run.start(all_replicates(some)).result()]
         found = list(np.stack(replicates, axis=2)[:, list(MEASURES).index(measure)])
         tests = run.start(testing(found)).result()
     table = pd.DataFrame(

@@ -70,7 +70,7 @@ def bootstrap(whole: Clustering) -> Stage[Stability]:
         return Stability.of(original, [draw(len(original.codes), seed, number) for number in range(DRAWS)], again)
 
     again = (_Drawn(whole.data, whole.settings, number).clusters for number in range(DRAWS))
-    return _refusal(whole) or Stage("Comparing the draws", compare, (whole.clusters, *again), on_disk=True)
+    return _refusal(whole) or Stage("Comparing the draws", compare, (whole.clusters, *again), on_disk=True, apart=1)
 
 
 def thinning(whole: Clustering, share: float) -> Stage[Stability]:

@@ -1,6 +1,6 @@
 """A stage is a result that can be asked for, named by a hash of all that decides it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -36,16 +36,31 @@ class Stage(Generic[T]):
     settings: object = ()  # all else that the result depends on; its repr goes into the key
     on_disk: bool = False
     transient: bool = False  # not worth keeping even in memory
+    apart: int = 0  # its parents are independent jobs, of so many stages each
 
     @cached_property
     def key(self) -> str:
         parts = (code_digest(), self.label, self.settings, [parent.key for parent in self.parents])
         return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
+    @property
+    def jobs(self) -> list[tuple["Stage[Any]", ...]]:
+        return [self.parents[start : start + self.apart] for start in range(0, len(self.parents), self.apart)]
+
     @cached_property
     def lineage(self) -> frozenset[str]:
         """Its own key and its ancestors'."""
         return frozenset([self.key]).union(*(parent.lineage for parent in self.parents))
+
+
+def side_by_side(label: str, jobs: Sequence[tuple[Stage[Any], ...]]) -> Stage[list[tuple[Any, ...]]]:
+    """Each job's results. The jobs may run at the same time, or on other computers."""
+    size, stages = len(jobs[0]), tuple(stage for job in jobs for stage in job)
+
+    def by_job(*results: Any) -> list[tuple[Any, ...]]:
+        return [results[start : start + size] for start in range(0, len(results), size)]
+
+    return Stage(label, by_job, stages, size, transient=True, apart=size)
 
 
 def digest(*arrays: np.ndarray) -> str:

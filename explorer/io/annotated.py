@@ -1,6 +1,6 @@
 """The cells with their results, as an AnnData that scanpy can plot."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from explorer.core.embed import LAYOUTS
 from explorer.core.grouping import UNNAMED, Grouping
+from explorer.core.parallel import each
 from explorer.core.preprocess.normalize import Expression
 from explorer.io.annotations import UNKNOWN
 from explorer.io.dataset import Dataset
@@ -23,16 +24,19 @@ _MAPS = *LAYOUTS, "map"
 def annotated(
     data: Dataset, expression: Expression, original: "AnnData | None", cells: pd.DataFrame,
     colours: dict[str, dict[str, str]],
-) -> "AnnData":  # fmt: skip
-    """The user's own object if it has these cells, or else one built anew. Whatever it holds keeps its name.
+) -> tuple["AnnData", dict[str, Iterator[sparse.csr_matrix]]]:  # fmt: skip
+    """The user's own object if it has these cells, or else one built anew and the rows of its matrices.
 
-    `cells` is the table of the cells kept; `colours` has those of some of its columns' values, in order.
+    Whatever the object holds keeps its name. `cells` is the table of the cells kept; `colours` has those of some of
+    its columns' values, in order.
     """
-    rows = expression.rows
+    rows, matrices = expression.rows, {}
     if original is not None and np.array_equal(original.obs_names, data.cells):
         made = original[rows].copy()
     else:
-        made = _rebuilt(data, expression)
+        made, matrices["X"] = _rebuilt(data, expression), expression.each(lambda own: own.to_scipy(expression.genes))
+        if data.values == "counts":
+            matrices["layers/counts"] = each(lambda span: data.matrix.rows(rows[span]), expression.chunks())
     for name in dict.fromkeys([*data.numbers, *data.categories]):
         if name not in made.obs:
             known = data.numbers[name] if name in data.numbers else _categorical(data.categories[name])
@@ -47,7 +51,7 @@ def annotated(
             made.uns[f"{key}_colors"] = np.array(list(colours[name].values()), object)
         elif name[:-2] not in _MAPS and not (name in ("cell", "sample") and _has(made, cells[name])):
             made.obs[_free(name, made.obs)] = cells[name].to_numpy()
-    return made
+    return made, matrices
 
 
 def _rebuilt(data: Dataset, expression: Expression) -> "AnnData":
@@ -58,10 +62,7 @@ def _rebuilt(data: Dataset, expression: Expression) -> "AnnData":
         names = data.categories[data.sample].labels[rows] + "_" + names
     if not names.is_unique:
         names = names + "_" + (rows + 1).astype(str).astype(object)
-    logs = sparse.vstack(list(expression.each(lambda own: own.to_scipy(expression.genes))), format="csr")
-    made = AnnData(logs, pd.DataFrame(index=names), pd.DataFrame(index=data.genes))
-    if data.values == "counts":
-        made.layers["counts"] = data.matrix.rows(rows)
+    made = AnnData(None, pd.DataFrame(index=names), pd.DataFrame(index=data.genes))
     for name, space in data.embeddings.items():
         made.obsm[name.replace("/", "_")] = space[rows]
     return made

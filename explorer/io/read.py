@@ -19,6 +19,7 @@ from explorer.io.combine import SAMPLE, combine
 from explorer.io.dataset import Dataset
 from explorer.io.failures import blamed_on
 from explorer.io.genes import distinct
+from explorer.io.limits import check_analysis
 from explorer.io.locate import Input, locate
 from explorer.io.sample import Sample, read_sample
 from explorer.io.source import Source
@@ -78,6 +79,7 @@ def _assemble(samples: dict[str, Sample], choices: Choices, notes: list[str]) ->
     whole = combine(samples, choices.shared_genes) if several else samples[name]
     matrix, notes = whole.matrix, [*whole.notes, *notes]
     _check_usable(name, whole)
+    check_analysis(matrix.cells, len(matrix.data))
 
     given = whole.genes["name"].to_numpy(object)
     genes, mito, spikes = distinct(given), whole.genes["mitochondrial"].to_numpy(bool), spike_ins(given)

@@ -11,12 +11,13 @@ from scipy import sparse
 
 from explorer.core.matrix import Matrix, compressed, row_chunks
 from explorer.core.parallel import spans
-from explorer.io.limits import check_shape
+from explorer.io.limits import check_memory, check_reading, check_shape
 
 _SAMPLED_RUNS, _RUN = 5, 40
 # RNA velocity's layers hold parts of the counts, or quantities derived from them.
 _VELOCITY = ("spliced", "unspliced", "ambiguous", "spanning", "nascent", "mature", "ms", "mu")
 MOST_DIMENSIONS = 500
+_BYTES_TO_TURN = 20  # for each value of a matrix that is stored gene by gene
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,7 @@ class Layer:
             stored = min(stored, 2 * cells * self.sample.nnz // max(1, self.sample.shape[0]))
             if chunks and (tile := getattr(rows, "chunks", None)):  # or each tile would be unpacked many times
                 chunks = spans(cells, -(-chunks[0].stop // tile[0]) * tile[0])
+        check_reading(stored)
         return Matrix.pack(read, chunks, genes, stored)
 
     @cached_property
@@ -77,6 +79,7 @@ class Layer:
         values = self.contents.values
         if getattr(values, "format", "csr") == "csr":
             return values
+        check_memory(_stored(values) * _BYTES_TO_TURN)
         values = values if sparse.issparse(values) else values.to_memory()
         if values.format == "csc" and not 0 <= values.indices.min(initial=0) <= values.indices.max(initial=0) < len(
             self.contents.cells

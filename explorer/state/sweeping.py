@@ -7,6 +7,7 @@ import numpy as np
 
 from explorer.core.grouping import Grouping
 from explorer.core.preprocess.qc import KeptCells
+from explorer.engine.stage import side_by_side
 from explorer.engine.sweep import Grid, Point, points
 from explorer.state.session import Session
 
@@ -22,6 +23,7 @@ class Done:
 class Sweeping:
     def __init__(self, session: Session, on_change: Callable[[], None]) -> None:
         self._session, self._slot, self._on_change = session, session.slot(), on_change
+        self._elsewhere = session.slot()  # with a Dask cluster, all settings start at once
         self._points: list[Point] = []
         self.done: list[Done] = []
         session.watch(self._forget_other_data, "work")
@@ -33,6 +35,9 @@ class Sweeping:
     def start(self, grid: Grid) -> None:
         if data := self._session.data:
             self._points, self.done = points(data, self._session.options, grid), []
+            if self._session.engine.scheduler:
+                jobs = [(point.pipeline.clusters, point.pipeline.scores) for point in self._points]
+                self._elsewhere.want((side_by_side("Sweeping", jobs),), lambda _: None, self._session.complain)
             self._next(self.done)
             self._on_change()
 
@@ -54,3 +59,4 @@ class Sweeping:
         if self._points and self._session.data and self._points[0].pipeline.data.in_view != self._session.data.in_view:
             self._points, self.done = [], []
             self._slot.drop()
+            self._elsewhere.drop()

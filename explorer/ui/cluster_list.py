@@ -12,6 +12,9 @@ from explorer.state.session import Session
 from explorer.ui.parts import Table, Text, column, percent
 
 _MOST_ROWS = 300
+_MOST_CELLS = 200_000  # for which the bootstrap is run unasked
+_TO_COME = "The doublets and the bootstrap are still to come."
+_LEFT_OUT = "With so many cells the doublets and the bootstrap are left out. Samples and Validate have them."
 _CELLS_FOR_A_SECOND = 30_000  # of waiting before the bootstrap, which would slow a slider that is still in use
 
 
@@ -50,7 +53,8 @@ class ClusterList:
 
         def begin(found: list[Verdict]) -> None:
             take(False, found)
-            self._session.dispatch(go_on, len(groups.codes) / _CELLS_FOR_A_SECOND)
+            if len(groups.codes) <= _MOST_CELLS:
+                self._session.dispatch(go_on, len(groups.codes) / _CELLS_FOR_A_SECOND)
 
         def go_on() -> None:
             if shown is self._session.shown:
@@ -70,7 +74,7 @@ class ClusterList:
         if self._judged is None or self._judged[0] is not groups or cluster >= groups.count:
             return ""
         _, found, in_full = self._judged
-        pending = () if in_full else ("The doublets and the bootstrap are still to come.",)
+        pending = () if in_full else (_TO_COME if len(groups.codes) <= _MOST_CELLS else _LEFT_OUT,)
         return {"text": found[cluster].word, "tip": "\n".join(found[cluster].evidence + pending), "faint": not in_full}
 
     def _refresh(self) -> None:

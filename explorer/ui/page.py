@@ -9,7 +9,7 @@ import panel_material_ui as mui
 from bokeh import events, models
 from panel.util import edit_readonly
 
-from explorer.engine.jobs import shared_engine
+from explorer.engine.jobs import Engine
 from explorer.engine.offers import offers
 from explorer.engine.shelf import project_among
 from explorer.state.opening import Opening
@@ -36,12 +36,12 @@ _PAGE_STYLE = {
 }
 
 
-def build_page(opening: Opening, options: dict[str, Any]) -> Any:
+def build_page(engine: Engine, opening: Opening, options: dict[str, Any]) -> Any:
     """For the computer's own user. Call this once for each tab, while its document is the current one."""
     if not is_local(pn.state.curdoc):
         return pn.pane.Str(f"{TITLE} answers only the computer that it runs on.")
     own = [opening.paths] if opening.paths and not project_among(opening.paths) else []
-    return page_for(Seat(shared_engine(), offers(own)), opening, options, None)
+    return page_for(Seat(engine, offers(own)), opening, options, None)
 
 
 def page_for(seat: Seat, opening: Opening, options: dict[str, Any], lessons: list[Lesson] | None) -> Any:

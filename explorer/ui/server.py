@@ -11,7 +11,7 @@ from typing import Any
 from panel.io.server import get_server
 
 from explorer.core.errors import Refusal
-from explorer.engine.jobs import shared_engine
+from explorer.engine.jobs import Engine
 from explorer.engine.reading import Inputs, reading
 from explorer.engine.settings import split_options
 from explorer.state.opening import Opening
@@ -58,14 +58,14 @@ class Server:
 class Dashboard(Server):
     """A running dashboard, for this computer only. In a notebook it displays itself."""
 
-    def __init__(self, inputs: Inputs, options: dict[str, Any], port: int = 0) -> None:
+    def __init__(self, engine: Engine, inputs: Inputs, options: dict[str, Any], port: int = 0) -> None:
         choices, options = split_options(options)
         source = reading(inputs, choices)  # refuses a wrong path here, not in the browser
         # An AnnData is read now, since the caller may go on to change it.
-        opening = Opening(inputs, choices, read=shared_engine().get(source) if isinstance(inputs, Mapping) else None)
+        opening = Opening(inputs, choices, read=engine.get(source) if isinstance(inputs, Mapping) else None)
         port = port or free_port(_LOOPBACK)
         self.url = f"http://localhost:{port}/"
-        super().__init__(lambda: build_page(opening, options), _LOOPBACK, port, ["localhost", _LOOPBACK])
+        super().__init__(lambda: build_page(engine, opening, options), _LOOPBACK, port, ["localhost", _LOOPBACK])
 
     def _repr_html_(self) -> str:
         frame = f'<iframe src="{self.url}" title="{TITLE}" style="width: 100%; height: 720px; border: 0"></iframe>'

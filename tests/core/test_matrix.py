@@ -48,9 +48,30 @@ def test_more_genes_than_16_bits_can_number():
     assert Matrix.of(rows).indices.tolist() == [70_000]
 
 
-def test_a_matrix_that_would_crowd_memory_is_mapped(monkeypatch):
+def test_a_matrix_that_would_crowd_memory_is_mapped_and_moved_into_the_cache(monkeypatch, tmp_path):
     monkeypatch.setattr(memory, "TOTAL", 60)
-    values = np.arange(100.0).reshape(10, 10)
-    packed = Matrix.of(values)
-    assert isinstance(packed.data.base.base, np.memmap)
-    assert np.array_equal(unpacked(packed), values)
+    monkeypatch.setattr(mapped, "_HELD_SECONDS", 0)
+    monkeypatch.setenv("CLUSTER_MICROSCOPE_HOME", str(tmp_path))
+    (stale := memory.scratch_space() / ".scratch.99999999.x").touch()
+    values = np.arange(100.0).reshape(10, 10) * (np.arange(10)[:, None] + 0.5)
+    packed, disk = Matrix.of(values), DiskCache(memory.cache_folder(), 2**30)
+    file = mapped.mapping_of(packed.data).scratch.stat().st_ino
+    disk.save("key", packed)
+    mapped.let_go()
+    assert np.array_equal(unpacked(packed), values) and np.array_equal(unpacked(disk.load("key")), values)
+    assert file in [own.stat().st_ino for own in memory.cache_folder().glob("key/*")] and not stale.exists()
+    Matrix.of(values)
+    assert not list(memory.cache_folder().glob(".scratch*"))
+
+
+def test_data_too_large_for_the_memory_or_the_disk_are_refused_with_the_figures(monkeypatch, three_types_file):
+    monkeypatch.setattr(memory, "TOTAL", 6 * 10**8)
+    with pytest.raises(Refusal, match=r"non-zero values needs about 0.6 GB of memory, and this computer has 0.6"):
+        explorer.run(three_types_file, cache=False)
+    monkeypatch.setattr(memory, "TOTAL", 8 * 10**9)
+    check_analysis(10**6, 1350 * 10**6)
+    with pytest.raises(Refusal, match="4,000,000 cells"):
+        check_analysis(4 * 10**6, 10**9)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=5e9))
+    with pytest.raises(Refusal, match="16.2 GB of disk for the cache, and 5.0 GB are free"):
+        check_reading(1350 * 10**6)

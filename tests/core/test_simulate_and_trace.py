@@ -17,7 +17,7 @@ from explorer.core.cluster.louvain import Louvain
 from explorer.core.cluster.trace import Moment
 from explorer.core.graph.graph import Graph
 from explorer.core.simulate import Simulation
-from explorer.io.simulated import write_simulated
+from explorer.io.piecewise import write_simulated
 from tests.support.data import blobs, graph_of, seeds
 
 

@@ -27,7 +27,7 @@ def test_results_come_back_from_disk(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("0.npy", ""),
+        ("0", ""),
         ("value.json", "{"),
         ("value.json", json.dumps({"class": ["os", "system"], "fields": {"dict": {}}})),
     ],

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from explorer.core.graph.graph import Graph
-from explorer.core.memory import large_empty
+from explorer.core.mapped import large_empty
 from explorer.core.parallel import kernel
 from explorer.core.progress import report
 

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from explorer.core import memory
 from explorer.core.declare import Step, clamp, setting
+from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
 from explorer.core.graph.weights import by_rank, fuzzy_graph
-from explorer.core.memory import large_empty, shortened
+from explorer.core.mapped import shortened
 from explorer.core.parallel import each, kernel, spans
 
+_BYTES_AN_EDGE = 32  # from each end, while it is built and clustered
 _RANK_FLOOR = 1e-6
 _SEURAT_PRUNING = 1 / 15
 
@@ -83,16 +86,18 @@ def _join(members: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarra
         others, weights = np.empty(room, np.uint32), np.empty(room, np.float32)
         scratch = np.zeros((cells, 2), np.uint16)
         used = _link(span.start, members, *host_arrays, table, scratch, degrees, others, weights)
-        return degrees, others[:used], weights[:used]
+        return degrees, shortened(others, used), shortened(weights, used)
 
-    # Pages that are never written cost nothing, so the upper bound is cheap.
-    indices, weights = large_empty(int(most.sum()), np.uint32), large_empty(int(most.sum()), np.float32)
-    degrees, used = [np.zeros(1, np.uint64)], 0
+    parts, edges = [], 0
     for part in each(link, spans(cells, 1024), progress=True):
-        degrees.append(part[0])
-        indices[used : used + len(part[1])], weights[used : used + len(part[1])] = part[1:]
-        used += len(part[1])
-    return np.concatenate(degrees).cumsum(), shortened(indices, used), shortened(weights, used)
+        parts.append(part)
+        if (edges := edges + len(part[1])) * _BYTES_AN_EDGE > memory.TOTAL:
+            raise Refusal(
+                f"This graph has over {edges // 2:,} edges, too many for {memory.TOTAL / 1e9:.0f} GB of memory. "
+                "Choose fewer neighbours, or the pruned weights."
+            )
+    degrees, indices, weights = map(np.concatenate, zip(*parts, strict=True))
+    return np.append(np.uint64(0), degrees.cumsum()), indices, weights
 
 
 @kernel

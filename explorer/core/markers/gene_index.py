@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from explorer.core.memory import large_empty
+from explorer.core.mapped import large_empty
 from explorer.core.parallel import THREADS, each, kernel, run_each, spans
 from explorer.core.preprocess.normalize import Expression
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.lanes import WIDTH, load, splat, store
-from explorer.core.parallel import each, kernel, spans
+from explorer.core.parallel import each, kernel, run_each, spans
 from explorer.core.preprocess.normalize import Rows, mean_and_variance
 
 _CHUNKS_PER_TASK = 4
@@ -24,15 +24,13 @@ class Centred:
 
     @classmethod
     def of(cls, chunks: list[Rows], genes: int, scale: float, covariates: np.ndarray | None) -> "Centred":
-        """Each gene is divided by its standard deviation to the power of `scale`."""
+        """Each gene is divided by its standard deviation to the power of `scale`. The chunks are changed."""
         ends = np.cumsum([len(rows.indptr) - 1 for rows in chunks])
         cells = int(ends[-1])
         means, variance = mean_and_variance(each(lambda rows: rows.sums(genes), chunks), cells)
         if scale:  # or a gene seen in one cell would outweigh all else
             limits = (means + _CLIP * np.sqrt(variance)).astype(np.float32)
-            chunks = list(
-                each(lambda rows: rows._replace(values=np.minimum(rows.values, limits[rows.indices])), chunks)
-            )
+            run_each(lambda rows: np.minimum(rows.values, limits[rows.indices], out=rows.values), chunks)
             means = mean_and_variance(each(lambda rows: rows.sums(genes), chunks), cells)[0]
         basis, effects = np.empty((cells, 0)), np.empty((genes, 0))
         if covariates is not None:

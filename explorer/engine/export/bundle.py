@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from explorer.core import memory
 from explorer.core.colours import Coloured
 from explorer.core.errors import Refusal
 from explorer.engine import project_file
@@ -21,9 +22,11 @@ from explorer.engine.work import ALL, Work
 from explorer.io.choices import Choices
 from explorer.io.dataset import Dataset
 from explorer.io.export_folder import export_folder, unused
+from explorer.io.piecewise import write_h5ad
 from explorer.io.results import Result, csv_text, write_texts
 from explorer.resources import ASSETS
 
+_COPIES = 5  # times its size must fit in memory for an .h5ad to be read whole and cut
 PROJECT = f"project{project_file.SUFFIX}"
 
 
@@ -44,7 +47,8 @@ def export(
         texts["joining.md"] = (ASSETS / "joining.md").read_text(encoding="utf-8")
         write_texts(draft, texts)
         (draft / "figure.pdf").write_bytes(pictures.figure(start, gathered, ALL, "pdf"))
-        _write_h5ad(made := _annotated(run, gathered, inputs), draft / "annotated.h5ad")
+        made, matrices = _annotated(run, gathered, inputs)
+        write_h5ad(draft / "annotated.h5ad", made, matrices)
         if "cluster_microscope" in made.obs:
             result.summary["notes"].append("In annotated.h5ad, cluster is the input's own; ours is cluster_microscope.")
         place = folder / PROJECT
@@ -69,18 +73,11 @@ def _with_inputs(folder: Path, inputs: Inputs, choices: Choices, data: Dataset) 
         (folder / "input").mkdir()
         paths = tuple(f"input/{name}.h5ad" for name in inputs)
         for path, own in zip(paths, inputs.values(), strict=True):
-            _write_h5ad(own.copy(), folder / path)
+            write_h5ad(folder / path, own.copy(), {})
     else:
         paths = tuple(map(lasting, absolute_paths(inputs)))
     choices = replace(choices, annotations=tuple(map(lasting, absolute_paths(choices.annotations))))
     return project_file.Header(data.name, data.fingerprint, paths, choices, {}, uuid4().hex)
-
-
-def _write_h5ad(made: Any, path: Path) -> None:
-    import anndata
-
-    with anndata.settings.override(allow_write_nullable_strings=True):
-        made.write_h5ad(path)
 
 
 def _annotated(run: Run, gathered: Gathered, inputs: Inputs) -> Any:
@@ -92,7 +89,10 @@ def _annotated(run: Run, gathered: Gathered, inputs: Inputs) -> Any:
     if len(inputs) == 1 and isinstance(inputs, Mapping):
         (original,) = inputs.values()
     elif len(inputs) == 1 and (path := absolute_paths(list(inputs))[0]).suffix.lower() == ".h5ad" and path.is_file():
-        original = anndata.read_h5ad(path)
+        if _COPIES * max(path.stat().st_size, 8 * len(gathered.whole.data.matrix.data)) < memory.TOTAL:
+            original = anndata.read_h5ad(path)
+        else:
+            gathered.result.summary["notes"].append("annotated.h5ad is built anew: the input is too large to copy.")
     names = Coloured.of("", gathered.work.names.take(found.kept.rows), found.clusters)
     colours = {
         column: dict(zip(own.groups.names, own.colours, strict=True))

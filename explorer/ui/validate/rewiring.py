@@ -10,7 +10,16 @@ from explorer.core.grouping import Grouping
 from explorer.core.validate.curve_tests import SIGNIFICANT, Difference, areas, ranks
 from explorer.core.validate.robustness import LEVELS, MEASURES, REPLICATES
 from explorer.engine.presets import PRESETS
-from explorer.engine.robustness import GRAPH_METHODS, Curve, Rival, curves, one_replicate, parse_rivals, testing
+from explorer.engine.robustness import (
+    GRAPH_METHODS,
+    Curve,
+    Rival,
+    all_replicates,
+    curves,
+    one_replicate,
+    parse_rivals,
+    testing,
+)
 from explorer.state.scene import Scene
 from explorer.state.session import Session
 from explorer.state.shown import Partition
@@ -46,7 +55,7 @@ class Rewiring(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._trial: _Trial | None = None
-        self._running = session.slot()
+        self._running, self._elsewhere = session.slot(), session.slot()
         tip = "Yardsticks, methods and recipes. To compare any other settings, pin them first."
         self._against = widgets.several("Against", tip, lambda _: None)
         self._against.set(["Random graph"], options=list(_USUAL))
@@ -79,6 +88,8 @@ class Rewiring(Tab):
             self.say(str(refusal))
             return
         self._trial = _Trial(data.in_view, shown.clusters.title + ", unweighted" * self._plain.value, some)
+        if self.session.engine.scheduler:
+            self._elsewhere.want((all_replicates(some),), lambda _: None, self.say)
         self._next(self._trial)
         self.refresh()
 
