@@ -75,7 +75,7 @@ def everything(*words: str) -> Iterator[str]:
         [w for w in own if w in words] or own for own in (INTERFACES, [*SHAPES, "real"], SIZES)
     )
     inputs = [(s, n, simulated(int(n), s)) for s in shapes if s != "real" for n in sizes]
-    inputs += [(path.stem, "real", path) for path in real("kang", "baron_mouse1") if "real" in shapes]
+    inputs += [(path.stem, "real", path) for path in real("kang_ifnb", "baron_mouse1") if "real" in shapes]
     for interface in interfaces:
         rows = []
         for shape, size, path in inputs:

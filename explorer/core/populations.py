@@ -24,7 +24,8 @@ class Population:
 class Shape:
     draw: Callable[[np.random.Generator, int, int], Population]  # from the numbers of cells and of types
     profiles: Callable[[int], int] = int  # how many it needs for so many types
-    is_plain: bool = False  # each profile raises its own share of otherwise equal genes, and there are no states
+    reshape: Callable[[np.ndarray], np.ndarray] = lambda levels: levels  # the profiles' log rates
+    has_states: bool = True
 
 
 def numbered(word: str, codes: np.ndarray) -> Any:
@@ -65,9 +66,21 @@ def _one(rng: np.random.Generator, cells: int, types: int) -> Population:
 def _continuum(rng: np.random.Generator, cells: int, types: int) -> Population:
     """A path with no gap, along which each of the types turns into the next."""
     time = rng.random(cells)
-    leg, along = np.divmod(time * max(types - 1, 1), 1)
-    profiles = _LINEAGE * np.column_stack([leg, leg + 1]).astype(int)
+    leg, along = np.divmod(time * max(types - 1, 1) * _LINEAGE, 1)
+    profiles = np.column_stack([leg, leg + 1]).astype(int)
     return Population(profiles, np.column_stack([1 - along, along]), {"time": time})
+
+
+def _graded(levels: np.ndarray) -> np.ndarray:
+    """Even steps in the logs from each lineage to the next. A plain mixture would hurry past its pure ends."""
+    start, step = np.divmod(np.arange(len(levels)), _LINEAGE)
+    ends = levels[::_LINEAGE]
+    return ends[start] + (np.roll(ends, -1, axis=0) - ends)[start] * (step / _LINEAGE)[:, None]
+
+
+def _plain(levels: np.ndarray) -> np.ndarray:
+    """Each profile raises its own share of otherwise equal genes, so that the plane keeps its proportions."""
+    return 2.0 * (np.arange(levels.shape[1]) % len(levels) == np.arange(len(levels))[:, None])
 
 
 def _awkward(rng: np.random.Generator, cells: int, types: int) -> Population:
@@ -94,7 +107,7 @@ def _awkward(rng: np.random.Generator, cells: int, types: int) -> Population:
 SHAPES = {
     "nested": Shape(_nested),
     "rare": Shape(_rare, lambda types: _LINEAGE * types),
-    "continuum": Shape(_continuum, lambda types: _LINEAGE * max(types, 2)),
+    "continuum": Shape(_continuum, lambda types: _LINEAGE * max(types, 2), _graded),
     "one": Shape(_one, lambda _: 1),
-    "awkward": Shape(_awkward, lambda _: 4, is_plain=True),
+    "awkward": Shape(_awkward, lambda _: 4, _plain, has_states=False),
 }

@@ -55,11 +55,10 @@ class Simulation:
         rng, plan = np.random.default_rng(seed), SHAPES[shape]
         base, levels = _levels(rng, genes, plan.profiles(types))
         population, first_state = plan.draw(rng, cells, types), len(levels) - _STATES
-        if plan.is_plain:
-            levels[:first_state] = 2 * (np.arange(genes) % first_state == np.arange(first_state)[:, None])
+        levels[:first_state] = plan.reshape(levels[:first_state])
         bursts = 1 + (rng.lognormal(np.log(depth), 0.35, cells) * _BURST).astype(np.int64)
-        shares = rng.dirichlet([1e6 if plan.is_plain else 100] + [1] * _STATES, cells)
-        truth = population.truth | ({} if plan.is_plain else {"state": 100 * shares[:, 1]})
+        shares = rng.dirichlet([100 if plan.has_states else 1e6] + [1] * _STATES, cells)
+        truth = population.truth | ({"state": 100 * shares[:, 1]} if plan.has_states else {})
         shares = np.column_stack([shares[:, :1] * population.shares, shares[:, 1:]])
         profiles = np.column_stack([population.profiles, np.tile(first_state + np.arange(_STATES), (cells, 1))])
         if samples > 1:

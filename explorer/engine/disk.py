@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import logging
+import math
 import os
 import shutil
 import sys
@@ -98,7 +99,7 @@ def _decode(stored: Any, entry: Path) -> Any:
                 raise ValueError("Objects are never read from bytes")
             if path.stat().st_size > _MAPPED_ABOVE:
                 return mapped.load(path, dtype, shape)
-            return np.fromfile(path, dtype).reshape(shape)
+            return np.fromfile(path, dtype, math.prod(shape)).reshape(shape)
         case {"class": [module, name], "fields": fields}:
             kind = vars(sys.modules[module])[name]
             if not (

@@ -83,6 +83,14 @@ class Keeper:
     def path(self) -> Path | None:
         return self._saver.path if self._saver else None
 
+    @property
+    def is_worked_on(self) -> bool:
+        return bool(self._saver and self._saver.header.revision)
+
+    def set_aside(self, work: Work) -> None:
+        if self._saver:
+            self._saver.keep_copy(work)
+
     def forget_tried(self) -> None:
         self._slot.drop()
         self._session.param.update(tried=self._session.opened, problem="")

@@ -41,6 +41,9 @@ class Saver:
                 self._tell(SAVING, "")
         writer.submit(self._write, time.monotonic() + _AFTER_THE_MAP)
 
+    def keep_copy(self, work: Work) -> None:
+        writer.submit(self._shelf.save_copy, None, self.header, work, self._data)
+
     def _write(self, due: float) -> None:
         if self._waiting:
             time.sleep(max(due - time.monotonic(), 0))

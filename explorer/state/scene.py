@@ -11,13 +11,32 @@ from typing import Any
 import numpy as np
 
 from explorer.core.errors import Refusal
-from explorer.engine.settings import NONE, OPTIONS, Settings
+from explorer.core.grouping import Grouping
+from explorer.engine.settings import NONE, OPTIONS, Settings, overlaid
 from explorer.engine.sweep import parse_values
 from explorer.engine.twin import TWINS
 from explorer.state.painting import BY_CLUSTER, colourings
 from explorer.state.session import Session
+from explorer.state.shown import Partition
 
-WORDS = "data", "zoom", "merge", "select", "name", "cell", "colour", "gene", "twin", "compare", "panel", "show", "sweep"
+WORDS = (
+    "data",
+    "zoom",
+    "merge",
+    "hold",
+    "select",
+    "name",
+    "cell",
+    "colour",
+    "gene",
+    "twin",
+    "compare",
+    "panel",
+    "show",
+    "sweep",
+    "against",
+    "find",
+)
 CELLS = "cells:"
 _AND = "|"  # between the values of an option that takes several
 
@@ -54,11 +73,13 @@ class Scene:
         return [choice for choice in choices if choice.casefold() in wanted]
 
     def __or__(self, changes: "Scene") -> "Scene":
-        return Scene(self.words | changes.words, self.options | changes.options)
+        """As if they were made on the screen, where a new method gives up the number of clusters."""
+        options = {name: own for name, own in overlaid(self.options, changes.options).items() if own is not None}
+        return Scene(self.words | changes.words, options)
 
     @property
     def pairs(self) -> dict[str, str]:
-        return self.words | {name: _text(value) for name, value in self.options.items()}
+        return self.words | {name: as_word(value) for name, value in self.options.items()}
 
 
 def perhaps(typed: str, known: Iterable[str]) -> str:
@@ -78,7 +99,7 @@ def _value(name: str, text: str) -> Any:
     return values[0]
 
 
-def _text(value: Any) -> str:
+def as_word(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return _AND.join(value) if isinstance(value, tuple) else "" if value is None else str(value)
@@ -100,27 +121,34 @@ def as_rows(text: str, cells: int) -> np.ndarray:
     return rows
 
 
+def merges_of(shown: Partition, groups: Grouping) -> str:
+    """The user's merges that lead from these groups to the clusters shown."""
+    merges = []
+    while together := shown.work.view.merges.get(repr(groups)):
+        merges.append("+".join(str(place + 1) for place in together))
+        groups = groups.merging(together)
+    return ",".join(merges)
+
+
 def capture(session: Session) -> Scene:
     """What is on the screen. Names and notes are the user's work, and stay out."""
     shown, opened = session.shown, session.opened
     if not (shown and opened and session.is_current):
         raise Refusal("Wait for the clusters, and try again.")
-    data, settings, work = shown.pipeline.data, shown.pipeline.settings, shown.work
+    data, settings = shown.pipeline.data, shown.pipeline.settings
     if any(voter in data.pins for voter in settings.options().get("voters", ())):
         raise Refusal("This consensus rests on your pins, which a link does not carry.")
     words = {"data": session.seat.key_for(opened.paths) or data.fingerprint, "twin": session.twin}
     options = {name: tuple(v) if isinstance(v, list) else v for name, v in settings.terse(data).items()}
     if data.focus.rows is not None:
         words["zoom"], options["sample"] = as_text(data.focus.rows), settings.filter.sample or NONE
-    merges = []
-    groups = work.view.merges and session.work and session.work.view.found and session.work.view.found.unmerged
-    while groups and (together := work.view.merges.get(repr(groups))):
-        merges.append("+".join(str(place + 1) for place in together))
-        groups = groups.merging(together)
-    words["merge"] = ",".join(merges)
+    if session.work and (found := session.work.view.found):
+        words["merge"] = merges_of(shown, found.unmerged)
     if selection := session.selection:
         places = ",".join(str(place + 1) for place in selection.clusters)
         words["select"] = places or as_text(shown.kept.rows[selection.mask])
+    if session.held:
+        words["hold"] = as_text(shown.kept.rows[session.held.mask])
     if session.probed is not None:
         words["cell"] = str(session.probed + 1)
     kind, name = session.colour_by

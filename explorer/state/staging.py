@@ -1,6 +1,7 @@
 """Brings a scene onto the screen, step by step as the results come."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from explorer.engine.naming import gene_number
 from explorer.engine.offers import key_of
 from explorer.engine.settings import Settings
 from explorer.engine.stage import Stage
-from explorer.engine.work import ALL, OF_ALL_VIEWS, Cells
+from explorer.engine.work import ALL, OF_ALL_VIEWS, Cells, Work
 from explorer.state import editing
 from explorer.state.keeper import reopening
 from explorer.state.opening import Opening
 from explorer.state.painting import BY_CLUSTER, colourings
-from explorer.state.scene import CELLS, Scene, as_rows, perhaps
+from explorer.state.scene import CELLS, Scene, as_rows, merges_of, perhaps
 from explorer.state.session import Session
 from explorer.state.shown import Notice, Partition, Selection
 
+LINK = "The link"
 # It yields what it waits for: data to be opened, a stage, or None for the clusters. It is sent the result.
 Steps = Generator[Opening | Stage[Any] | None, Any, Any]
 
@@ -38,7 +40,7 @@ class Staging:
 
     def show(self, scene: Scene, source: str) -> None:
         """`source` says whose fault it is if the scene does not fit the data. All of it can be undone."""
-        session, steps = self._session, self._staged(scene)
+        session, steps = self._session, self._staged(scene, source == LINK)
         self._stop()
         session.problem = ""
         self._steps = steps
@@ -73,7 +75,7 @@ class Staging:
         if self._on_clusters:
             self._session.dispatch(act)
 
-    def _staged(self, scene: Scene) -> Steps:
+    def _staged(self, scene: Scene, is_link: bool) -> Steps:
         session = self._session
         if opening := self._opening(scene.word("data")):
             yield opening
@@ -84,6 +86,8 @@ class Staging:
         Settings.of(session.data, **scene.options)
         session.param.update(selection=None, held=None, probed=None, colour_by=BY_CLUSTER, twin="")
         session.compare(None)
+        if is_link and session.keeper.is_worked_on and not _has_settings(session, scene):
+            session.notice = _way_back(session, session.work)
         if zoom := scene.word("zoom"):
             outer = {name: value for name, value in scene.options.items() if name in (*OF_ALL_VIEWS, "batch")}
             session.change(session.work.go_to(ALL).using(outer), scene)
@@ -95,18 +99,28 @@ class Staging:
                 session.selection = yield from _chosen(shown, zoom)
                 editing.zoom(session)
         session.change((session.work if zoom else session.work.go_to(ALL)).using(scene.options), scene)
-        if (session.work.view.merges or session.work.drops) and not session.notice:
-            session.notice = Notice("Your own merges and drops still hold, so your numbers may differ.", passing=True)
         shown = yield None
-        for together in filter(None, scene.word("merge").split(",") if not session.work.view.merges else ()):
+        merged, wanted = merges_of(shown, (yield shown.pipeline.unmerged)), scene.word("merge")
+        if merged and merged != wanted:
+            again = {"Undo my merges": partial(self._unmerge, scene)}
+            session.notice = Notice("You have merged these clusters, so your numbers differ.", again, passing=True)
+            scene = Scene({key: text for key, text in scene.words.items() if key != "select"}, scene.options)
+        elif session.work.drops and not zoom.startswith(CELLS):
+            session.notice = Notice("The cells that you dropped stay out, so your numbers may differ.", passing=True)
+        for together in filter(None, wanted.split(",") if not merged else ()):
             session.selection = yield from _chosen(shown, together.replace("+", ","))
             editing.merge(session)
             shown = yield None
+        session.held = yield from _chosen(shown, scene.word("hold"))
         session.selection = yield from _chosen(shown, scene.word("select"))
         if scene.word("name") not in ("", editing.present_name(session)):
             editing.name(session, scene.word("name"))
         self._dress(scene, shown)
         self._arrange_panel(scene)
+
+    def _unmerge(self, scene: Scene) -> None:
+        self._session.edit(Work.unmerge)
+        self.show(scene, LINK)
 
     def _opening(self, key: str) -> Opening | None:
         """None if those data are open."""
@@ -131,6 +145,19 @@ class Staging:
             session.compare(editing.annotation(session, one_of(annotation, data.categories, "annotation")))
         if twin := scene.word("twin"):
             session.show_twin(twin)
+
+
+def _has_settings(session: Session, scene: Scene) -> bool:
+    given = {name: value for name, value in scene.options.items() if value is not None}
+    return session.work is not None and session.work.go_to(ALL).options in (given, {})
+
+
+def _way_back(session: Session, before: Work) -> Notice:
+    """Undo does not outlast a reload, so the work is also kept as it was."""
+    options = before.go_to(ALL).options
+    session.keeper.set_aside(before)
+    back = {"Back to mine": lambda: session.edit(lambda work: work.go_to(ALL).using(options))}
+    return Notice("The link has changed your settings. A copy of your work is under Open data.", back, passing=True)
 
 
 def has_open(session: Session, key: str) -> bool:

@@ -169,6 +169,10 @@ class Formula:
             are_words = all(isinstance(own, ast.Constant) and isinstance(own.value, str) for own in call.args)
             if not (are_words and sum(own.default is own.empty for own in wanted) <= len(call.args) <= len(wanted)):
                 raise Refusal(f"{name} takes, in quotes: {', '.join(own.name for own in wanted)}.")
+        for compared in (node for node in nodes if isinstance(node, ast.Compare)):
+            declared, other = OPTIONS.get(ast.unparse(compared.left)), compared.comparators[0]
+            if declared and declared.choices and isinstance(other, ast.Constant) and other.value:
+                declared.checked(other.value)
         known = [*VALUES, *READINGS, *OPTIONS]
         for node in nodes:
             if isinstance(node, ast.Name) and node.id not in known and node not in [call.func for call in calls]:

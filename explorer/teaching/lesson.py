@@ -18,6 +18,7 @@ BUILT_IN = sorted((ASSETS / "lessons").glob("*.txt"))
 _LONGEST = 2**18  # bytes
 _TEXTS = "try", "ask", "hint", "reveal"
 _KEYS = (*_TEXTS, "view", "solution", "also", "claim", "first", "answer", "choice")
+_MEANT = (*_KEYS, "question", "setup")  # in the prose, a word like these before a colon is a mistake
 Check = Callable[[Scene], object]  # refuses what the screen cannot show
 
 
@@ -89,10 +90,14 @@ def _entries(text: str) -> list[tuple[int, str]]:
     """With their line numbers. An indented line carries on the one above, and // begins a line of comment."""
     entries: list[tuple[int, str]] = []
     for number, line in enumerate(text.split("\n"), 1):
-        if line[:1].isspace() and line.strip() and entries and entries[-1][1]:
-            entries[-1] = entries[-1][0], f"{entries[-1][1]} {line.strip()}"
-        elif not line.startswith("//"):
-            entries.append((number, line.strip()))
+        words = line.strip()
+        begins = words.startswith("#") or words.partition(":")[0].lower() in _KEYS
+        if words.startswith("//"):
+            continue
+        if line[:1].isspace() and words and not begins and entries and entries[-1][1][:1] not in ("", "#"):
+            entries[-1] = entries[-1][0], f"{entries[-1][1]} {words}"
+        else:
+            entries.append((number, words))
     return entries
 
 
@@ -106,7 +111,7 @@ def _add(lesson: Lesson, line: int, entry: str, check: Check) -> None:
     elif step is None:
         if entry:
             raise Refusal("Text belongs to a step. Begin with # Title, and then ## Title.")
-    elif keyed and (step.texts or step.setups or get_close_matches(keyed[1].lower(), _KEYS, cutoff=0.75)):
+    elif keyed and (step.texts or step.setups or get_close_matches(keyed[1].lower(), _MEANT, cutoff=0.75)):
         _add_keyed(step, line, keyed[1].lower(), keyed[2], check)
     elif entry and (step.texts or step.setups):
         raise Refusal("This line has no key. Indent it if it carries on the line above.")
@@ -137,7 +142,7 @@ def _add_keyed(step: Step, line: int, key: str, value: str, check: Check) -> Non
         step.answer = Formula(value, line)
     else:
         words, formula, *feedback = [*map(str.strip, value.split("|")), ""]
-        if not formula:
+        if not (words and formula):
             raise Refusal(f"Write {key}: words | formula" + " | feedback" * (key == "choice"))
         condition = Condition(words, Formula(formula, line), "".join(feedback))
         (step.first if key == "first" else step.choices).append(condition)

@@ -55,7 +55,7 @@ class _Found:
 
 class MarkersPanel(Tab):
     follows = (*Tab.follows, "selection", "held")
-    words = (*_KINDS, *_SUMMARY_KEYS, *EFFECT_KEYS, "p-values")
+    words = (*_KINDS, *_SUMMARY_KEYS, *EFFECT_KEYS, "p-values", "hide")
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -108,11 +108,20 @@ class MarkersPanel(Tab):
         self._summary.set(_SUMMARY_KEYS[[*scene.shows(_SUMMARY_KEYS), "Mean"][0]])
         self._table.sort_by(EFFECT_KEYS[[*scene.shows(EFFECT_KEYS), "AUC"][0]])
         self._tests.set(bool(scene.shows(["p-values"])))
-        self._against.set(_ALL)
-        self._hide.set(False)
-        self._search.set("", value_input="")
+        against = scene.word("against") or _ALL
+        self._against.set(against, options={against: against})
+        self._hide.set(bool(scene.shows(["hide"])))
+        self._search.set(scene.word("find"), value_input=scene.word("find"))
         if self._more.visible != (self._tests.value or "block" in scene.options):
             self._toggle_options()
+
+    @property
+    def arrangement(self) -> dict[str, str]:
+        chosen = self._kind.value, _SUMMARIES[self._summary.value][0], self._table.sorted_by
+        words = [word for word in chosen if word not in ("", "Table", "Mean", "AUC")]
+        words += ["p-values"] * self._tests.value + ["hide"] * self._hide.value
+        against = self._against.value * (self._against.value != _ALL)
+        return {"show": ",".join(words), "against": against, "find": " ".join(self._typed())}
 
     def _paint(self, gene: str) -> None:
         self.session.colour_by = BY_CLUSTER if self.session.colour_by == ("gene", gene) else ("gene", gene)

@@ -1,6 +1,7 @@
 """The parts of one tab, wired together; and the addresses that lead to what it shows."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,7 +11,7 @@ from explorer.state.opening import Opening
 from explorer.state.scene import Scene, capture
 from explorer.state.session import Session
 from explorer.state.shown import Notice
-from explorer.state.staging import Staging
+from explorer.state.staging import LINK, Staging
 from explorer.teaching.lesson import Lesson
 from explorer.ui import drawer
 from explorer.ui.cluster_list import ClusterList
@@ -51,34 +52,37 @@ class Microscope:
         session.watch_after_map(self._tell_address, "data")
 
     def begin(self, usual: Opening, query: dict[str, str]) -> None:
-        """As the tab's address says: a link has `data`, and a reload `work`."""
+        """As the tab's address says: a link has the words of a scene, and a reload `work`."""
         session, query = self._session, {key: text for key, text in query.items() if key != "theme"}
         work, lesson, step = (query.pop(key, "") for key in ("work", "lesson", "step"))
         if lesson:
             self._drawer.go_to(lesson, step)
         try:
-            if "data" in query:
-                self.staging.show(Scene.of(query.items()), "The link")
-                return
+            scene = Scene.of(query.items())
         except Refusal as refusal:
-            problem = f"The link: {refusal}"
+            problem = f"{LINK}: {refusal}"
             session.keeper.open(usual, lambda: session.complain(problem))
+            return
+        if scene.word("data"):
+            self.staging.show(scene, LINK)
         else:
-            session.keeper.open(reopening(session.seat, work, usual))
+            then = partial(self.staging.show, scene, LINK) if query else lambda: None
+            session.keeper.open(reopening(session.seat, work, usual), then)
 
     def _link(self) -> None:
         session = self._session
         try:
-            pairs = capture(session).pairs | self._drawer.place
-            pairs |= {"panel": self._side.place} if self._side.place != "Markers" else {}
-            if len(query := urlencode(pairs, safe=",:/")) > _LONGEST_LINK:
+            pairs = capture(session).pairs | {key: text for key, text in self._side.arrangement.items() if text}
+            if len(query := urlencode(pairs | self._drawer.place, safe=",:/")) > _LONGEST_LINK:
                 raise Refusal("So many chosen cells do not fit into a link. Select whole clusters, outside any zoom.")
         except Refusal as refusal:
             session.problem = str(refusal)
             return
         whom = "for anyone in this workshop" if session.seat.is_student else "on this computer"
         session.notice = Notice(
-            f"This opens the present view {whom}:", passing=True, link=f"{session.seat.entrance}?{query}"
+            f"This opens the present view {whom}, without your names and pins:",
+            passing=True,
+            link=f"{session.seat.entrance}?{query}",
         )
 
     def _follow_drawer(self) -> None:

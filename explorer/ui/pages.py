@@ -17,6 +17,10 @@ class Pages(Tab):
         self.menu = widgets.switch("Page", list(self.pages), lambda _: self.refresh(), room=5)
         self.body.objects = [self.menu.view]
 
+    @property
+    def open_page(self) -> Tab | None:
+        return self._built.get(self.menu.value)
+
     def turn_to(self, name: str) -> Tab:
         self.menu.set(name)
         self.refresh()

@@ -41,7 +41,7 @@ _BESIDE_TWO_MAPS = "clamp(446px, 100vw - 1320px - var(--drawer, 0px), 720px)"
 
 def place_of(scene: Scene) -> tuple[str, str]:
     """The tab and the page that a scene names. Refuses what they cannot show."""
-    tab, _, page = (scene.word("panel") or "Markers").partition("/")
+    tab, _, page = (scene.word("panel") or ("Sweep" if scene.word("sweep") else "Markers")).partition("/")
     kind = _TABS[tab := one_of(tab, _TABS, "panel")]
     pages = kind.pages if issubclass(kind, Pages) else {"": kind}
     page = one_of(page, pages, f"page of {tab} called") if page else next(iter(pages))
@@ -89,16 +89,18 @@ class SidePanel:
         self.turn_to("Data", "Files")
 
     def arrange(self, scene: Scene) -> None:
-        if scene.word("panel"):
+        if any(map(scene.word, ("panel", "show", "sweep", "against", "find"))):
             page = self.turn_to(*place_of(scene))
             page.arrange(scene)
             page.refresh()
 
     @property
-    def place(self) -> str:
-        """The open tab, and its page."""
+    def arrangement(self) -> dict[str, str]:
+        """The open tab and page, and their own choices."""
         name = list(_TABS)[self._menu.active]
-        return f"{name}/{pages.menu.value}" if isinstance(pages := self._tabs.get(name), Pages) else name
+        if isinstance(page := self._tabs.get(name), Pages):
+            name, page = f"{name}/{page.menu.value}", page.open_page
+        return {"panel": name} | (page.arrangement if page else {})
 
     def turn_to(self, tab: str, page: str = "") -> Tab:
         self._menu.active = list(_TABS).index(tab)

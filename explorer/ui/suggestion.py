@@ -15,7 +15,7 @@ class Suggestion:
         self._back = Button(
             "Use it", "Go back to the suggested resolution.", lambda: session.update(resolution=None), look="text"
         )
-        self.view = row(self._hint, self._back, visible=False, height=40, margin=(-4, 0, 0, 0))
+        self.view = row(self._hint, self._back, visible=False, min_height=40, margin=(-4, 0, 0, 0))
         session.watch(self._refresh, "at_rest")
 
     def _refresh(self) -> None:

@@ -12,7 +12,7 @@ from explorer.core.theme import theme
 from explorer.engine.settings import OPTIONS
 from explorer.engine.stage import Stage
 from explorer.engine.sweep import COUNTS, agreement, parse_values
-from explorer.state.scene import Scene
+from explorer.state.scene import Scene, as_word
 from explorer.state.session import Session
 from explorer.state.shown import Partition
 from explorer.state.sweeping import Done, Sweeping
@@ -53,6 +53,7 @@ class SweepPanel(Tab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._sweeping = Sweeping(session, self.refresh)
+        self._grid_run: dict[str, Any] = {}
         self._along, self._dots = "", list[tuple[float, float, Done]]()
         self._methods = widgets.several("Methods", "Each gets its own curve.", lambda _: None)
         self._methods.set(
@@ -94,6 +95,11 @@ class SweepPanel(Tab):
                 box.set(values, value_input=values)
             self._start()
 
+    @property
+    def arrangement(self) -> dict[str, str]:
+        swept = " ".join(f"{name}={','.join(map(as_word, values))}" for name, values in self._grid_run.items())
+        return {"show": self._score.value, "sweep": swept * bool(self._sweeping.total)}
+
     def _axis(
         self, label: str, tip: str, options: dict[str, str], values_label: str
     ) -> tuple[widgets.Field, widgets.Field]:
@@ -124,6 +130,7 @@ class SweepPanel(Tab):
             }
             self._along = self._axes[0][0].value
             self._sweeping.start(grid)
+            self._grid_run = grid
         except Refusal as refusal:
             self.say(str(refusal))
 

@@ -32,6 +32,11 @@ class Tab:
     def arrange(self, scene: Scene) -> None:
         """Set its own controls as a lesson or a link says."""
 
+    @property
+    def arrangement(self) -> dict[str, str]:
+        """The words with which `arrange` sets them as they are now."""
+        return {}
+
     def read(self, **figures: Any) -> None:
         """What it shows now, in place of all that it showed."""
         self.session.readings[self] = figures

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import explorer
+from explorer.core.cluster.survey import STOPS
 from explorer.core.validate.split_test import split_tests
 from tests.commands.test_sweep import invoke
 from tests.engine.test_stability import engine, stages
@@ -51,6 +52,13 @@ def test_pieces_of_one_population_are_rarely_called_distinct():
         own = stages(one_population(kind, 900, seed=77), resolution=1.5)
         found += [split.verdict for split in engine.get(own.splits(engine.get(own.clusters)))]
     assert len(found) > 30 and found.count("distinct") <= 0.05 * len(found)
+
+
+def test_no_stretch_of_a_bent_path_is_distinct():
+    data = explorer.simulate(1500, 2000, 3, 3000, shape="continuum")
+    for resolution in STOPS[6:]:
+        own = stages(data, resolution=resolution)
+        assert "distinct" not in [split.verdict for split in engine.get(own.splits(engine.get(own.clusters)))]
 
 
 def test_the_command_writes_splits_and_stability(three_types_file, tmp_path):

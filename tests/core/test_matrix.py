@@ -1,12 +1,17 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from explorer.core import matrix, memory
+import explorer
+from explorer.core import mapped, matrix, memory
 from explorer.core.errors import Refusal
 from explorer.core.matrix import Matrix
+from explorer.engine.disk import DiskCache
+from explorer.io.limits import check_analysis, check_reading
 from tests.support.data import seeds
 
 

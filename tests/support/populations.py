@@ -4,7 +4,7 @@ import anndata
 import numpy as np
 from scipy import sparse
 
-KINDS = "plain", "depth", "gradient", "even gradient", "batches"
+KINDS = "plain", "depth", "gradient", "even gradient", "batches", "bent path"
 
 
 def one_population(kind, cells, seed, genes=600):
@@ -13,6 +13,9 @@ def one_population(kind, cells, seed, genes=600):
     effect = rng.normal(0, 1, genes) * (rng.random(genes) < 0.2)
     if "gradient" in kind:
         logs += np.outer(rng.uniform(-1, 1, cells) if kind == "even gradient" else rng.normal(0, 0.5, cells), effect)
+    if kind == "bent path":
+        time, turned = rng.uniform(-1, 1, cells), rng.permutation(effect)
+        logs += np.outer(np.minimum(time, 0), effect) + np.outer(np.maximum(time, 0), turned)
     if kind == "batches":
         second = np.arange(cells) < cells / rng.choice([2, 5, 21])
         logs += np.outer(second, effect)

@@ -49,6 +49,9 @@ def test_a_lesson_as_a_word_processor_saves_it_reads_like_a_clean_one(tmp_path):
         ("ask: What?\nchoice: Yes", 9, "words | formula"),
         ("ask: What\nis it?", 9, "Indent it"),
         ("ask: What?", 3, "needs both"),
+        ("  view: resolutoin=1", 8, "Did you mean resolution"),
+        ("question: What?", 8, "no key 'question'"),
+        ("view: seed=1\n  // why\nclaim: method == 'Leiden'", 10, "must be one of leiden"),
         ("# Again", 8, "one title"),
     ],
 )
@@ -78,6 +81,8 @@ def test_no_word_hides_another():
         (1403, ["1403", "1,403", "1.403", "1 403"], ["1404", "14.03", "nan", "snan", "many"]),
         (0.1549, ["0.15", "0,15", ".155"], ["0.2", "0.14", "nan"]),
         (-0.062, ["−0.06", "-0.06"], ["0.06"]),
+        (152345.3, ["152,345"], ["152"]),
+        (0.452, ["45%", "0.45"], ["45"]),
         ("CD79A", ["cd79a"], ["CD79"]),
         (True, ["Yes"], ["no", "1"]),
     ],

@@ -9,6 +9,7 @@ from explorer.core.parallel import THREADS, each, kernel, run_each, spans
 from explorer.core.preprocess.normalize import Expression
 
 _CHUNK_VALUES = 1_000_000
+_STRIPE = 32  # chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ def _gene_chunks(starts: np.ndarray) -> list[slice]:
 
 def index_genes(expression: Expression) -> GeneIndex:
     matrix, chunks = expression.matrix, expression.chunks()
-    stripes = [chunks[s] for s in spans(len(chunks), max(1, min(len(chunks) // (4 * THREADS), 16)))]
+    stripes = [chunks[s] for s in spans(len(chunks), max(1, min(len(chunks) // (4 * THREADS), _STRIPE)))]
 
     def count(stripe: list[slice]) -> np.ndarray:
         counts = np.zeros(expression.genes, np.uint64)
@@ -75,9 +76,13 @@ def index_genes(expression: Expression) -> GeneIndex:
     entries = large_empty(int(starts[-1]), np.uint64)
 
     def fill(stripe: int) -> None:
+        """Gathered by gene apart, a stripe goes into the whole in runs. Single entries would touch a page each."""
+        ends = counts[stripe].cumsum() - counts[stripe]
+        gathered = np.empty(int(counts[stripe].sum()), np.uint64)
         for span in stripes[stripe]:
             rows = expression.read(span)
-            _scatter(span.start, rows.indptr, rows.indices, rows.values.view(np.uint32), places[stripe], entries)
+            _scatter(span.start, rows.indptr, rows.indices, rows.values.view(np.uint32), ends, gathered)
+        _copy_runs(gathered, counts[stripe], places[stripe], entries)
 
     def sort(genes: slice) -> None:
         for gene in range(genes.start, genes.stop):
@@ -108,3 +113,12 @@ def _scatter(
         for e in range(indptr[row], indptr[row + 1]):
             entries[places[genes[e]]] = (np.uint64(bits[e]) << np.uint64(32)) | np.uint64(first + row)
             places[genes[e]] += np.uint64(1)
+
+
+@kernel
+def _copy_runs(gathered: np.ndarray, lengths: np.ndarray, places: np.ndarray, entries: np.ndarray) -> None:
+    used = np.uint64(0)
+    for gene in range(len(lengths)):
+        for e in range(lengths[gene]):
+            entries[places[gene] + e] = gathered[used + e]
+        used += lengths[gene]

@@ -12,13 +12,14 @@ VERDICTS = {
     "distinct": "Few cells lie between the two: they are two populations.",
     "samples differ": "There is a gap, but it lies between samples: within a sample, none was found.",
     "one gene": "There is a gap, but it is nearly all one gene's being on or off, as shuffled data also show.",
-    "continuum": "No gap was found, and the cells vary much along this axis: they look like parts of a gradient.",
+    "continuum": "There is at most a shallow dip, and the cells vary much along this axis, like parts of a gradient.",
     "no gap found": "A clear gap would have been found with so many cells. A small difference could still exist.",
     "too few cells to tell": "With groups this small or this unequal, even a clear gap could be missed.",
 }
 _FEWEST, _MOST = 4, 50_000  # cells in each cluster; in both, which is within the dip test's table
 _LEAST_P = 1e-5  # the table's
 _CLEAR_GAP = 5  # standard deviations between the means
+_DEEP = 0.5  # a bend in a path makes a shallow valley too, and with many cells any valley is significant
 _RUNNERS_UP = 10  # genes, which together must outweigh the first
 _BY_SAMPLE = 0.7  # AUC
 _ELONGATED = 4  # times the variance of a typical direction
@@ -82,6 +83,8 @@ def _test(
     if p * tests >= SIGNIFICANT:
         verdict = "continuum" if _is_elongated(own, low, high) else "no gap found"
         verdict = verdict if _dip(_clearly_apart(*sizes)) * tests < SIGNIFICANT else "too few cells to tell"
+    elif _valley(places, low, high) > _DEEP:
+        verdict = "continuum"
     elif samples and explained_by_sample(cells[low], cells[high], samples) >= _BY_SAMPLE:
         p = max(p, _within_samples(places, low, high, samples.codes[cells]))
         verdict = verdict if p * tests < SIGNIFICANT else "samples differ"
@@ -112,6 +115,16 @@ def _dip(places: np.ndarray) -> float:
     from diptest import diptest
 
     return max(float(diptest(places)[1]), _LEAST_P)
+
+
+def _valley(places: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
+    """The least density between the two clusters' middles, as a share of the lower peak beside it."""
+    start, end = np.sort([np.median(places[low]), np.median(places[high])])
+    ordered, reach = np.sort(places), (end - start) / 8
+    at = np.linspace(2 * start - end, 2 * end - start, 121)  # the middle third lies between them
+    density = np.searchsorted(ordered, at + reach, "right") - np.searchsorted(ordered, at - reach)
+    lowest = 40 + int(density[40:81].argmin())
+    return float(density[lowest] / max(min(density[: lowest + 1].max(), density[lowest:].max()), 1))
 
 
 def _within_samples(places: np.ndarray, low: np.ndarray, high: np.ndarray, samples: np.ndarray) -> float:

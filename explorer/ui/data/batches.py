@@ -30,7 +30,7 @@ class Batches(Page):
         self._places = [
             column(caption, chart.view) for caption, chart in zip(self._captions, self._charts, strict=True)
         ]
-        self.arrange(*self._places, beside_legend=(self.paint_button(),))
+        self.lay_out(*self._places, beside_legend=(self.paint_button(),))
 
     def update(self, shown: Partition) -> None:
         data, settings = shown.pipeline.data, shown.pipeline.settings

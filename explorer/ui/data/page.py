@@ -22,7 +22,7 @@ class Page(Tab):
         self.view[:0] = [row(*Form(session, names).views, styles={"gap": "16px"}) for names in self.controls]
         self.heading, self.hint, self.legend = Text("heading", margin=(6, 0, 0, 0)), Text("hint"), Legend(height=20)
 
-    def arrange(self, *pictures: Any, beside_legend: tuple[Any, ...] = ()) -> None:
+    def lay_out(self, *pictures: Any, beside_legend: tuple[Any, ...] = ()) -> None:
         self.body.objects = [self.heading, self.hint, *pictures, row(self.legend, *beside_legend)]
 
     def paint_button(self) -> Any:

@@ -21,7 +21,7 @@ class QualityPage(Page):
         super().__init__(session)
         self._charts = {name: Chart(name, log="x" * (name != "mito_percent"), rows=True) for name in MEASURES}
         self._places = {name: column(chart.view) for name, chart in self._charts.items()}
-        self.arrange(*self._places.values())
+        self.lay_out(*self._places.values())
         self.legend.show_colours({KEPT: "kept", DROPPED: "dropped, for any reason"})
 
     def update(self, shown: Partition) -> None:
@@ -72,7 +72,7 @@ class DoubletPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart = Chart("doublets")
-        self.arrange(self._chart.view, beside_legend=(self.paint_button(),))
+        self.lay_out(self._chart.view, beside_legend=(self.paint_button(),))
         self.legend.show_colours({KEPT: "cells", DROPPED: "simulated doublets"})
 
     def update(self, shown: Partition) -> None:

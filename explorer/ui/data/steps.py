@@ -30,7 +30,7 @@ class NormalizationPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart = Chart("size factors", log="xy")
-        self.arrange(self._chart.view)
+        self.lay_out(self._chart.view)
 
     def update(self, shown: Partition) -> None:
         pipeline = shown.pipeline
@@ -58,7 +58,7 @@ class GenePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart = Chart("variable genes")
-        self.arrange(self._chart.view)
+        self.lay_out(self._chart.view)
 
     def update(self, shown: Partition) -> None:
         if space := shown.pipeline.settings.reuse.reuse_pcs:
@@ -91,7 +91,7 @@ class CyclePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart = Chart("cycle")
-        self.arrange(self._chart.view, beside_legend=(self.paint_button(),))
+        self.lay_out(self._chart.view, beside_legend=(self.paint_button(),))
 
     def update(self, shown: Partition) -> None:
         self.compute((shown.pipeline.cycle,), self._draw)
@@ -125,7 +125,7 @@ class ComponentPage(Page):
         use = Button(
             "Use the suggestion", "Keep the components above the noise.", lambda: session.update(pcs=self._suggested)
         )
-        self.arrange(self._chart.view, beside_legend=(use,))
+        self.lay_out(self._chart.view, beside_legend=(use,))
 
     def update(self, shown: Partition) -> None:
         if space := shown.pipeline.settings.reuse.reuse_pcs:

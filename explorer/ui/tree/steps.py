@@ -37,6 +37,10 @@ class Steps(Tab):
         self._at = int(word) - 1 if (word := scene.word("show") or "1").isdecimal() else len(self.words)
         self._drawn = None
 
+    @property
+    def arrangement(self) -> dict[str, str]:
+        return {"show": str(self._at + 1)}
+
     def set_open(self, is_open: bool) -> None:
         if not is_open:
             self._wipe()

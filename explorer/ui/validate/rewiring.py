@@ -73,6 +73,12 @@ class Rewiring(Tab):
         if scene.shows(self.words):
             self._start()
 
+    @property
+    def arrangement(self) -> dict[str, str]:
+        return (
+            {"show": "Run"} if self._trial and [own.name for own in self._trial.curves[1:]] == ["Random graph"] else {}
+        )
+
     def _rivals(self) -> dict[str, Rival]:
         rivals = {label: parse_rivals(name)[name] for label, name in _USUAL.items()}
         unset = dict.fromkeys(self.session.options)

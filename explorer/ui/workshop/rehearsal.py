@@ -27,13 +27,13 @@ _MOST_CELLS = 10_000  # for which the slower verdicts, and the markers of each s
 class Rehearsal:
     def __init__(self, seat: Seat) -> None:
         self._actions = SimpleQueue[Callable[[], object]]()
-        self._session = Session(seat, lambda action, delay=0: self._actions.put(action), {})
-        self._staging = Microscope(self._session, [], lambda _: None).staging
-        self._session.appear()
+        self.session = Session(seat, lambda action, delay=0: self._actions.put(action), {})
+        self.parts = Microscope(self.session, [], lambda _: None)
+        self.session.appear()
 
     def show(self, scene: Scene, source: str) -> None:
-        session = self._session
-        self._staging.show(scene, source)
+        session = self.session
+        self.parts.staging.show(scene, source)
         while not self._actions.empty() or session.is_busy(with_ahead=self._is_small):
             with suppress(Empty):
                 self._actions.get(timeout=0.02)()
@@ -42,12 +42,12 @@ class Rehearsal:
 
     @property
     def _is_small(self) -> bool:
-        return self._session.data is not None and self._session.data.size <= _MOST_CELLS
+        return self.session.data is not None and self.session.data.size <= _MOST_CELLS
 
     def open(self, key: str, title: str) -> None:
         """The first view of some data, and each stop of its slider."""
         self.show(Scene({"data": key, "panel": "Markers"}), title)
-        for stop in self._session.settings.method.stops if self._is_small else ():
+        for stop in self.session.settings.method.stops if self._is_small else ():
             self.show(Scene({"data": key}, {"resolution": stop}), title)
 
     def play(self, lesson: Lesson, data: str) -> Iterator[str]:
@@ -63,20 +63,20 @@ class Rehearsal:
             is_solved = setup is (step.solution or step.setups[0])
             for claim in setup.claims + [own.holds for own in step.first] * bool(is_solved and step.solution):
                 try:
-                    if not claim.value(self._session):
+                    if not claim.value(self.session):
                         yield f"{lesson.place(claim.line)}: {claim.text} is not true here."
                 except Refusal as refusal:
                     yield f"{lesson.place(claim.line)}: {claim.text} cannot be seen here. {refusal}"
             try:
                 if is_solved and step.answer:
-                    step.answer.value(self._session)
-                if is_solved and step.choices and not any(own.holds.value(self._session) for own in step.choices):
+                    step.answer.value(self.session)
+                if is_solved and step.choices and not any(own.holds.value(self.session) for own in step.choices):
                     yield f"{lesson.place(step.line)}: None of this step's choices is true."
             except Refusal as refusal:
                 yield f"{lesson.place(step.line)}: This step's answer cannot be seen. {refusal}"
 
     def close(self) -> None:
-        self._session.close()
+        self.session.close()
         saver.writer.submit(int).result()
 
 
