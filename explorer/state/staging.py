@@ -102,7 +102,7 @@ class Staging:
         shown = yield None
         merged, wanted = merges_of(shown, (yield shown.pipeline.unmerged)), scene.word("merge")
         if merged and merged != wanted:
-            again = {"Undo my merges": partial(self._unmerge, scene)}
+            again: dict[str, Callable[[], None]] = {"Undo my merges": partial(self._unmerge, scene)}
             session.notice = Notice("You have merged these clusters, so your numbers differ.", again, passing=True)
             scene = Scene({key: text for key, text in scene.words.items() if key != "select"}, scene.options)
         elif session.work.drops and not zoom.startswith(CELLS):

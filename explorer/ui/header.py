@@ -31,7 +31,7 @@ def header(session: Session, actions: dict[str, Callable[[], None]], room: Any) 
 class Keys(Part):
     unsaved = param.Boolean()
 
-    _esm = asset("keys.js")
+    _esm = asset("layout.js") + asset("keys.js")  # it is the one part that every page has once
 
     def __init__(self, travel: Callable[[bool], None]) -> None:
         super().__init__(margin=0, width=0, height=0)

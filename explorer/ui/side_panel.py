@@ -34,7 +34,7 @@ _TABS: dict[str, type[Tab]] = {
 _WIDTHS = {
     "Map": "0",
     "Both": "clamp(446px, 33vw - var(--drawer, 0px), 720px)",
-    "Panel": "calc(100vw - 745px - var(--drawer, 0px))",
+    "Panel": "max(446px, 100vw - 745px - var(--drawer, 0px))",
 }
 _BESIDE_TWO_MAPS = "clamp(446px, 100vw - 1320px - var(--drawer, 0px), 720px)"
 

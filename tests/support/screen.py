@@ -154,7 +154,7 @@ class Screen:
         self.page.mouse.move(0, 0)  # or it might rest on a cluster's row, and light that up
 
     def type(self, label, text):
-        box = self.page.get_by_label(label, exact=True)
+        box = self.page.get_by_label(label, exact=True).and_(self.page.locator("input"))
         box.wait_for()
         self.page.evaluate("untilQuiet()")
         box.fill(str(text))
