@@ -8,6 +8,7 @@ from benchmarks import (
     everything,
     kernels,
     methods,
+    million,
     pipelines,
     reading,
     reference,
@@ -20,6 +21,8 @@ from explorer.core.parallel import THREADS
 
 BENCHMARKS = {
     "whole": whole.whole_job,
+    "stages": whole.stages,
+    "million": million.million,
     "reading": reading.reading,
     "harmony": kernels.harmony,
     "neighbors": kernels.neighbors,

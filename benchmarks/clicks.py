@@ -28,7 +28,7 @@ _CLOCK = """() => {
         painted(() => own.done = performance.now() - own.started)
     }
 }"""
-_QUIET_MS = 450
+_QUIET_MS = 400
 _PAGES = {
     "Markers": ("Dot plot", "Heatmap", "Violins", "Table"),
     "Silhouette": (),
@@ -52,7 +52,9 @@ class Timing:
 def clicked(screen: Screen, feature: str, action: Callable[[], object], on_canvas: bool = False) -> Timing:
     action()
     busy = screen.page.get_by_role("button", name="Cancel")
-    while screen.page.evaluate("performance.now() - clock.heard") < _QUIET_MS or busy.count():
+    while (
+        screen.page.evaluate("(performance.now() - clock.heard) / (clock.answer ? 1 : 5)") < _QUIET_MS or busy.count()
+    ):
         screen.page.wait_for_timeout(150)
     clock = screen.page.evaluate("clock")
     assert not screen.page.get_by_role("alert").count() or not screen.page.get_by_role("alert").first.is_visible(), (

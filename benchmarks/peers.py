@@ -1,7 +1,7 @@
-"""The whole job in scranpy or scanpy, as one process: peers.py PEER INPUT.h5ad OUT
+"""The whole job in scranpy or scanpy, as one process: peers.py PEER INPUT.h5ad... OUT
 
 Both get the settings of the default pipeline and every core. This file imports nothing of ours,
-so it can run in an environment of its own.
+so it can run in an environment of its own. Inputs before the last only warm it up.
 """
 
 import json
@@ -100,8 +100,9 @@ def run_scanpy(path: str) -> tuple[Any, Any, Any]:
 
 
 if __name__ == "__main__":
-    peer, source, out = sys.argv[1:]
-    cells, clusters, umap = {"scranpy": run_scranpy, "scanpy": run_scanpy}[peer](source)
+    peer, *sources, out = sys.argv[1:]
+    for source in sources:
+        cells, clusters, umap = {"scranpy": run_scranpy, "scanpy": run_scanpy}[peer](source)
     import pandas as pd
 
     Path(out).mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ from explorer.core.cluster.kmeans import within_squares
 from explorer.core.embed.layout import Positions
 from explorer.core.graph.graph import Graph
 from explorer.core.grouping import Grouping
+from explorer.core.lanes import WIDTH
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.markers.scores import Comparisons, Scores, batches
 from explorer.core.preprocess import qc
@@ -94,7 +95,7 @@ class Pipeline(Clustering):
     def markers(self, groups: Grouping, group: int, against: int | None = None) -> Stage[Scores]:
         """The scores of one group, against one other or all."""
         label, comparisons = self.settings.markers.label, self.comparisons(groups)
-        batch = next(batch for batch in batches(len(groups), len(self.data.genes)) if group < batch.stop)
+        batch = next(batch for batch in batches(len(groups), len(self.data.genes), WIDTH) if group < batch.stop)
         auc = Stage(label, lambda given: given.auc(batch), (comparisons,), batch)
 
         def score(given: Comparisons, areas: np.ndarray) -> Scores:

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from natsort import natsorted
-
 from explorer.core import memory
 from explorer.core.errors import Refusal
 from explorer.engine.reading import Inputs, absolute_paths, reading
@@ -62,6 +60,8 @@ class Upload:
     @property
     def paths(self) -> list[Path]:
         """What was dropped: files and folders."""
+        from natsort import natsorted
+
         return natsorted(self._folder.iterdir())
 
 

@@ -1,5 +1,6 @@
 """One browser tab: its work, the results on its screen, and its selection."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -75,7 +76,7 @@ class Session(param.Parameterized):
         self.keeper = Keeper(self, dict(options))
         self._clustering, self._laying_out = self.slot(), self.slot()
         self._ahead: list[Request[Any]] = []
-        self._wanted_map = ""
+        self._wanted_map, self._asked_at = "", 0.0
         self._last_coloured: Partition | None = None
         self._unmerged: Grouping | None = None
         self.sides: tuple[Pin | None, Pin | None] = None, None
@@ -192,7 +193,7 @@ class Session(param.Parameterized):
 
     def _apply(self, work: Work) -> None:
         assert self.data
-        data = self.data
+        data, self._asked_at = self.data, time.monotonic()
         if not (self.work and _in_view(work) == _in_view(self.work) and work.pins is self.work.pins):
             with param.discard_events(self):
                 self.data = data = work.dataset(data)
@@ -279,7 +280,8 @@ class Session(param.Parameterized):
             self._last_coloured = shown
         self.param.update(shown=shown, **changes)
         self._record()
-        self.dispatch(lambda: self._come_to_rest(shown), _SETTLE_SECONDS)
+        waited = time.monotonic() - self._asked_at  # after a long wait, no slider is in motion
+        self.dispatch(lambda: self._come_to_rest(shown), max(_SETTLE_SECONDS - waited, _MAP_SECONDS / 2))
 
     def _record(self) -> None:
         """What is on the screen goes into the work, so that the project file holds it."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from explorer.core.graph.graph import Graph
 from explorer.core.grouping import Grouping
@@ -21,6 +20,8 @@ class Moment:
 
     @classmethod
     def in_graph(cls, title: str, how: str, graph: Graph, labels: np.ndarray) -> "Moment":
+        from scipy.sparse.csgraph import connected_components
+
         groups, within = Grouping.by_size(labels), graph.to_scipy(np.float32)
         within.data *= np.repeat(groups.codes, np.diff(within.indptr)) == groups.codes[within.indices]
         within.eliminate_zeros()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.parallel import kernel, run_each
@@ -23,6 +22,8 @@ class RankTest:
 
 def wilcoxon(index: GeneIndex, first: np.ndarray, second: np.ndarray) -> RankTest:
     """Two-sided, with the continuity correction, between two masks of cells. The statistic is the first's U."""
+    from scipy import special
+
     excess, sizes, spread = _rank_sums(index, np.select([first, second], [0, 1], -1))
     deviation = np.sqrt(sizes.prod() * (sizes.sum() + 1.0) / 12 * spread)
     z = np.divide(np.maximum(np.abs(excess[:, 0]) - 0.5, 0), deviation, out=np.zeros(index.genes), where=spread > 0)
@@ -30,6 +31,8 @@ def wilcoxon(index: GeneIndex, first: np.ndarray, second: np.ndarray) -> RankTes
 
 
 def kruskal_wallis(index: GeneIndex, codes: np.ndarray) -> RankTest:
+    from scipy import special
+
     excess, sizes, spread = _rank_sums(index, codes)
     plain = 12 / (sizes.sum() * (sizes.sum() + 1)) * (excess**2 / sizes).sum(axis=1)
     statistic = plain / np.where(spread > 0, spread, np.nan)

@@ -135,9 +135,9 @@ def best_of_each(table: dict[str, np.ndarray], usable: np.ndarray, clusters: int
     return genes
 
 
-def batches(clusters: int, genes: int) -> list[slice]:
+def batches(clusters: int, genes: int, most: int | None = None) -> list[slice]:
     """The runs of clusters whose AUCs are computed together."""
-    return spans(clusters, batch_size(clusters, genes))
+    return spans(clusters, min(batch_size(clusters, genes), most or clusters))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,79 @@
+"""A million cells: the command from the file, and then the dashboard on what that left in the cache."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+import anndata
+import pandas as pd
+import psutil
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.browser import dashboard
+from benchmarks.clicks import on_the_map, start_clock
+from benchmarks.inputs import WORK, simulated
+from benchmarks.whole import measured
+from explorer.resources import SAMPLE
+from tests.support.command import COMMAND
+from tests.support.screen import Screen
+
+_AHEAD_SECONDS = 100  # for the stops around the first one
+
+
+def million() -> Iterator[str]:
+    path = simulated(1_000_000)
+    with tempfile.TemporaryDirectory(dir=WORK) as home:
+        seconds, peak = measured(COMMAND, "run", path, "--out", out := Path(home, "out"), CLUSTER_MICROSCOPE_HOME=home)
+        cells, truth = pd.read_csv(out / "cells.csv"), anndata.read_h5ad(path, backed="r").obs["type"]
+        yield f"run: {seconds:.0f} s, {peak:.1f} GB, ARI {adjusted_rand_score(truth[cells['cell']], cells['cluster']):.3f}"
+        yield str(json.loads((out / "summary.json").read_text())["seconds"])
+        for own in (SAMPLE, path):
+            with dashboard(own, CLUSTER_MICROSCOPE_HOME=home) as (screen, started):
+                screen.until(screen.labels)
+                yield f"{own.stem}: on the screen after {time.perf_counter() - started:.1f} s"
+                screen.ready().page.wait_for_timeout(1000 * (_AHEAD_SECONDS if own == path else 5))
+                screen.page.screenshot(path=WORK / f"{own.stem}.png")
+                yield from _feel(screen)
+                server = next(p for p in psutil.Process().children() if "--no-browser" in p.cmdline())
+                yield f"  the server holds {server.memory_info().rss / 1e9:.1f} GB"
+
+
+def _feel(screen: Screen) -> Iterator[str]:
+    moves, handle = [], screen.slider("Resolution")
+    for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 5 + ["ArrowRight"] * 2:
+        screen.page.evaluate("untilQuiet()")
+        moves.append(_painted(screen, lambda key=key: handle.press(key)))
+    yield f"  a stop computed ahead: {median(moves):.0f} ms, at worst {max(moves):.0f}"
+    x, y = screen.place("map", *screen.dots()[0])
+    screen.page.mouse.move(x, y)
+    yield f"  a turn of the wheel: {_painted(screen, lambda: screen.page.mouse.wheel(0, -300), 'wheel'):.0f} ms"
+    screen.page.mouse.down()
+    yield f"  a step of a pan: {_painted(screen, lambda: screen.page.mouse.move(x + 40, y), 'pointermove'):.0f} ms"
+    screen.page.mouse.up()
+    screen.press("Reset view")
+    screen.page.wait_for_timeout(2000)
+    start_clock(screen)
+    yield from (
+        f"  {own.feature}: answered in {own.answer or 0:.0f} ms, done in {own.seconds:.2f} s"
+        for own in on_the_map(screen)
+    )
+
+
+def _painted(screen: Screen, action: Callable[[], object], event: str = "keydown") -> float:
+    """Milliseconds from the event to the frame after the map or its caption has changed."""
+    screen.page.evaluate(
+        """(kind) => {
+            const models = [...Bokeh.documents[0].all_models]
+            const watched = models.filter((own) => own.name === "map image" || own.kind === "caption")
+            window.waited = new Promise((resolve) => addEventListener(kind, ({timeStamp}) => {
+                const changed = () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)))
+                for (const own of watched) own.change.connect(changed)
+            }, {capture: true, once: true}))
+        }""",
+        event,
+    )
+    action()
+    return screen.page.evaluate("window.waited")
