@@ -47,6 +47,7 @@ class Timing:
     seconds: float  # until it is done
     response: float | None = None  # ms to the frame that shows the click, or the server's answer if only that does
     answer: float | None = None  # ms to the server's first answer on the screen
+    gigabytes: float | None = None
 
 
 def clicked(screen: Screen, feature: str, action: Callable[[], object], on_canvas: bool = False) -> Timing:

@@ -33,7 +33,8 @@ def on_the_command_line(path: Path) -> Iterator[Timing]:
     with tempfile.TemporaryDirectory() as home:
         for number, (feature, words) in enumerate(_COMMANDS.items()):
             out = Path(home, str(number))
-            yield Timing(feature, measured(COMMAND, *words, path, "--out", out, CLUSTER_MICROSCOPE_HOME=home)[0])
+            seconds, peak = measured(COMMAND, *words, path, "--out", out, CLUSTER_MICROSCOPE_HOME=home)
+            yield Timing(feature, seconds, gigabytes=peak)
 
 
 def _calls(path: Path, folder: str) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -82,12 +83,13 @@ def everything(*words: str) -> Iterator[str]:
             rows += [vars(own) | {"data": shape, "cells": size} for own in INTERFACES[interface](path)]
             table = pd.DataFrame(rows).assign(interface=interface)
             table.to_csv(WORK / f"everything_{interface}.csv", index=False)
-        for value in ("seconds", "response", "answer")[: 3 if interface == "browser" else 1]:
+        for value in (own for own in ("seconds", "gigabytes", "response", "answer") if table[own].notna().any()):
+            is_ms = value in ("response", "answer")
             wide = table.pivot_table(value, "feature", ["data", "cells"], sort=False)
-            for shape in (own for own in shapes if value == "seconds" and {(own, n) for n in SIZES[1:]} <= set(wide)):
+            for shape in (own for own in shapes if not is_ms and {(own, n) for n in SIZES[1:]} <= set(wide)):
                 wide[shape, "growth"] = wide[shape, SIZES[2]] / wide[shape, SIZES[1]]
-            yield f"{interface}: {value}{' (ms)' * (value != 'seconds')}"
-            yield from wide.to_string(float_format=("{:.2f}" if value == "seconds" else "{:.0f}").format).splitlines()
+            yield f"{interface}: {value}{' (ms)' * is_ms}"
+            yield from wide.to_string(float_format=("{:.0f}" if is_ms else "{:.2f}").format).splitlines()
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from explorer.resources import SAMPLE
 from tests.support.command import COMMAND
 from tests.support.screen import Screen
 
-_AHEAD_SECONDS = 100  # for the stops around the first one
+_AHEAD_SECONDS = 75  # for the stops next to the last, where each move changes the clusters
 
 
 def million() -> Iterator[str]:
@@ -28,14 +28,16 @@ def million() -> Iterator[str]:
     with tempfile.TemporaryDirectory(dir=WORK) as home:
         seconds, peak = measured(COMMAND, "run", path, "--out", out := Path(home, "out"), CLUSTER_MICROSCOPE_HOME=home)
         cells, truth = pd.read_csv(out / "cells.csv"), anndata.read_h5ad(path, backed="r").obs["type"]
-        yield f"run: {seconds:.0f} s, {peak:.1f} GB, ARI {adjusted_rand_score(truth[cells['cell']], cells['cluster']):.3f}"
+        agreement = adjusted_rand_score(truth[cells["cell"]], cells["cluster"])
+        yield f"run: {seconds:.0f} s, {peak:.1f} GB, ARI {agreement:.3f}"
         yield str(json.loads((out / "summary.json").read_text())["seconds"])
         for own in (SAMPLE, path):
             with dashboard(own, CLUSTER_MICROSCOPE_HOME=home) as (screen, started):
                 screen.until(screen.labels)
                 yield f"{own.stem}: on the screen after {time.perf_counter() - started:.1f} s"
-                screen.ready().page.wait_for_timeout(1000 * (_AHEAD_SECONDS if own == path else 5))
-                screen.page.screenshot(path=WORK / f"{own.stem}.png")
+                screen.ready().slider("Resolution").press("End")
+                screen.settled("Leiden, resolution 5,")
+                screen.page.wait_for_timeout(1000 * (_AHEAD_SECONDS if own == path else 5))
                 yield from _feel(screen)
                 server = next(p for p in psutil.Process().children() if "--no-browser" in p.cmdline())
                 yield f"  the server holds {server.memory_info().rss / 1e9:.1f} GB"
@@ -43,7 +45,7 @@ def million() -> Iterator[str]:
 
 def _feel(screen: Screen) -> Iterator[str]:
     moves, handle = [], screen.slider("Resolution")
-    for key in ["ArrowRight"] * 3 + ["ArrowLeft"] * 5 + ["ArrowRight"] * 2:
+    for key in (["ArrowLeft"] * 2 + ["ArrowRight"] * 2) * 3:
         screen.page.evaluate("untilQuiet()")
         moves.append(_painted(screen, lambda key=key: handle.press(key)))
     yield f"  a stop computed ahead: {median(moves):.0f} ms, at worst {max(moves):.0f}"
@@ -63,14 +65,13 @@ def _feel(screen: Screen) -> Iterator[str]:
 
 
 def _painted(screen: Screen, action: Callable[[], object], event: str = "keydown") -> float:
-    """Milliseconds from the event to the frame after the map or its caption has changed."""
+    """Milliseconds from the event to the frame after the map has changed."""
     screen.page.evaluate(
         """(kind) => {
-            const models = [...Bokeh.documents[0].all_models]
-            const watched = models.filter((own) => own.name === "map image" || own.kind === "caption")
+            const image = Bokeh.documents[0].get_model_by_name("map image")
             window.waited = new Promise((resolve) => addEventListener(kind, ({timeStamp}) => {
-                const changed = () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)))
-                for (const own of watched) own.change.connect(changed)
+                const done = () => resolve(performance.now() - timeStamp)
+                image.change.connect(() => requestAnimationFrame(() => setTimeout(done)))
             }, {capture: true, once: true}))
         }""",
         event,
