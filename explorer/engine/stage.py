@@ -1,5 +1,6 @@
 """A stage is a result that can be asked for, named by a hash of all that decides it."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -76,5 +77,6 @@ def versions() -> dict[str, str]:
 @cache
 def code_digest() -> str:
     """A hash of the source and the libraries' versions, so that no result outlives the code that made it."""
+    libraries = repr((sys.version_info[:2], versions()))
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return xxhash.xxh3_128_hexdigest(b"".join([*(path.read_bytes() for path in sources), repr(versions()).encode()]))
+    return xxhash.xxh3_128_hexdigest(b"".join([*(path.read_bytes() for path in sources), libraries.encode()]))

@@ -13,10 +13,13 @@ import explorer
 from explorer.engine import scheduler
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
+from explorer.engine.offers import offers
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import reading
 from explorer.engine.settings import Settings
 from explorer.engine.stability import bootstrap
+from explorer.state.scene import Scene
+from explorer.ui.workshop.rehearsal import rehearsal
 from tests.support.command import COMMAND, SCRIPTS
 
 pytestmark = pytest.mark.xdist_group("dask")
@@ -89,6 +92,18 @@ def test_the_components_are_sent_once_and_the_counts_not_at_all(cluster, monkeyp
     engine.get(bootstrap(pipeline))
     components = engine.get(pipeline.components).scores.nbytes
     assert components < sent[0] < 1.1 * components and max(sent[1:]) < components / 10
+
+
+def test_the_dashboards_sweep_and_rewiring_use_the_cluster(cluster, three_types_file):
+    with rehearsal(Engine(Cache(None)).using(cluster.scheduler.address), offers([[three_types_file]])) as stage:
+        for words, figure in (
+            ({"sweep": "neighbors=5:14"}, "swept"),
+            ({"panel": "Validate/Rewiring", "show": "Run"}, "area"),
+        ):
+            stage.show(Scene({"data": "three"}), "Test")
+            before = executed(cluster)
+            stage.show(Scene(words), "Test")
+            assert executed(cluster) - before >= 5 and any(figure in own for own in stage.session.readings.values())
 
 
 def test_a_wrong_address_and_another_version_are_refused(cluster, three_types, monkeypatch):
