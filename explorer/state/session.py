@@ -108,6 +108,11 @@ class Session(param.Parameterized):
         if self.shown:
             self._come_to_rest(self.shown)
 
+    def leave(self) -> None:
+        """The tab is gone, and its parts must not be told of anything any more."""
+        with param.discard_events(self):
+            self.close()
+
     def close(self) -> None:
         for slot in self._slots:
             slot.drop()

@@ -48,7 +48,7 @@ def page_for(seat: Seat, opening: Opening, options: dict[str, Any], lessons: lis
     document, location = pn.state.curdoc, pn.state.location
     query = {key: texts[0].decode(errors="replace") for key, texts in pn.state.session_args.items()}
     session = Session(seat, dispatcher(document), options)
-    document.on_session_destroyed(lambda _: session.close())
+    document.on_session_destroyed(lambda _: session.leave())
     document.js_on_event(events.ConnectionLost, models.CustomJS(code=_LOST))
 
     def set_address(pairs: dict[str, str]) -> None:

@@ -22,6 +22,7 @@ class Suggestion:
         shown = self._session.at_rest
         if not (shown and "resolution" in shown.pipeline.settings.method.settings()):
             self.view.visible = False
+            self._dial.mark(None, ())
             self._slot.drop()
             return
         method = shown.pipeline.settings.method
