@@ -2,7 +2,7 @@
 // seconds once many panels were open. CSS does our layout, so only the changed part's surroundings need that.
 {
   const {LayoutDOMView} = Bokeh.require("models/layouts/layout_dom"), view = LayoutDOMView.prototype
-  const {_after_resize: afterResize} = view
+  const {after_resize: afterResize} = view
   Object.defineProperty(view, "layoutable_views", {
     get() {
       return this.child_views.filter((child) => child instanceof LayoutDOMView && child.model.visible)
@@ -15,8 +15,11 @@
     this.after_layout()
     this._layout_computed = true
   }
-  view._after_resize = function () {
-    if (this.is_layout_root || !this.child_views.length) afterResize.call(this)  // its parts hear of their own sizes
+  view.after_resize = function () {
+    if (this.is_layout_root || !this.child_views.length) return afterResize.call(this)
+    this._resized = true
+    this._update_bbox()  // its own only: its parts hear of their sizes, and must still find them changed
+    this.finish()
   }
   view.invalidate_layout = function () {
     const around = this.is_layout_root ? this : this.parent

@@ -49,7 +49,7 @@ class Microscope:
         self.view = row(
             self._drawer.view, self._left, maps.view, self._side.view, sizing_mode="stretch_both", styles=panes
         )
-        session.watch_after_map(self._tell_address, "data")
+        session.watch(self._tell_address, "data", "on_screen")
 
     def begin(self, usual: Opening, query: dict[str, str]) -> None:
         """As the tab's address says: a link has the words of a scene, and a reload `work`."""
