@@ -34,10 +34,6 @@ class Staging:
         session.watch(self._clusters_came, "shown")
         session.watch(lambda: self._stop() if session.problem or session.stopped else None, "problem", "stopped")
 
-    @property
-    def busy(self) -> bool:
-        return self._steps is not None
-
     def show(self, scene: Scene, source: str) -> None:
         """`source` says whose fault it is if the scene does not fit the data. All of it can be undone."""
         session, steps = self._session, self._staged(scene, source == LINK)
@@ -86,10 +82,11 @@ class Staging:
         Settings.of(session.data, **scene.options)
         session.param.update(selection=None, held=None, probed=None, colour_by=BY_CLUSTER, twin="")
         session.compare(None)
-        if is_link and session.keeper.is_worked_on and not _has_settings(session, scene):
+        zoom, given = scene.word("zoom"), {name: own for name, own in scene.options.items() if own is not None}
+        outer = {name: own for name, own in given.items() if not zoom or name in (*OF_ALL_VIEWS, "batch")}
+        if is_link and session.keeper.is_worked_on and session.work.go_to(ALL).options not in (outer, {}):
             session.notice = _way_back(session, session.work)
-        if zoom := scene.word("zoom"):
-            outer = {name: value for name, value in scene.options.items() if name in (*OF_ALL_VIEWS, "batch")}
+        if zoom:
             session.change(session.work.go_to(ALL).using(outer), scene)
             shown = yield None
             if zoom.startswith(CELLS):  # also those that the filter drops, since some defaults follow their number
@@ -113,7 +110,7 @@ class Staging:
             shown = yield None
         session.held = yield from _chosen(shown, scene.word("hold"))
         session.selection = yield from _chosen(shown, scene.word("select"))
-        if scene.word("name") not in ("", editing.present_name(session)):
+        if not is_link and scene.word("name") not in ("", editing.present_name(session)):
             editing.name(session, scene.word("name"))
         self._dress(scene, shown)
         self._arrange_panel(scene)
@@ -145,11 +142,6 @@ class Staging:
             session.compare(editing.annotation(session, one_of(annotation, data.categories, "annotation")))
         if twin := scene.word("twin"):
             session.show_twin(twin)
-
-
-def _has_settings(session: Session, scene: Scene) -> bool:
-    given = {name: value for name, value in scene.options.items() if value is not None}
-    return session.work is not None and session.work.go_to(ALL).options in (given, {})
 
 
 def _way_back(session: Session, before: Work) -> Notice:

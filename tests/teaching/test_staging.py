@@ -4,7 +4,9 @@ from panel.pane import Bokeh
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
 from explorer.engine.offers import offers
+from explorer.state import saver
 from explorer.state.scene import Scene, capture
+from explorer.state.staging import LINK
 from explorer.ui.data.panel import DataPanel
 from explorer.ui.parts import Text
 from explorer.ui.workshop.rehearsal import rehearsal
@@ -30,3 +32,13 @@ def test_own_merges_of_these_clusters_are_told_and_those_of_others_do_not_matter
     assert capture(session).words == {"data": "three", "merge": "2+3", "select": "2"} and session.notice is None
     stage.show(Scene({"merge": "3+4", "select": "2"}, four), "Test")
     assert "You have merged" in session.notice.text and session.selection is None
+
+
+def test_a_link_names_no_cells_and_keeps_a_copy_of_the_settings_that_its_zoom_replaces(stage):
+    session, own = stage.session, {"resolution": 0.8}
+    stage.show(Scene({"data": "three"}, own), "Test")
+    stage.show(Scene({"zoom": "1", "select": "1", "name": "theirs"}, own), LINK)
+    saver.writer.submit(int).result()
+    assert len(session.work.names) == 1 and len(session.seat.shelf.projects()) == 2
+    session.notice.choices["Back to mine"]()
+    assert session.work.at == "All cells" and session.options == own
