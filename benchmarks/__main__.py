@@ -38,7 +38,6 @@ BENCHMARKS = {
     "stability": robustness.stability,
     "splits": splits.splits,
     "reference": reference.reference,
-    "zoom": browser.zoom,
     "slider": browser.slider,
     "first-frame": browser.first_frame,
     "start": browser.start,

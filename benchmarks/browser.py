@@ -9,7 +9,7 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.inputs import SIZES, simulated, timed
+from benchmarks.inputs import SIZES, simulated
 from explorer.resources import SAMPLE
 from tests.support.command import COMMAND
 from tests.support.screen import MODEL, Screen, launch, serving
@@ -78,27 +78,3 @@ def start() -> Iterator[str]:
                 screen.until(lambda screen=screen: screen.labels())
                 yield f"{case}: coloured after {time.perf_counter() - started:.1f} s"
                 screen.ready().page.wait_for_timeout(3000)
-
-
-def zoom() -> Iterator[str]:
-    """Into the cluster that is nearest to 5,000 cells; then an export, and the same work after a reload."""
-    for path in (SAMPLE, *map(simulated, SIZES)):
-        with dashboard(path) as (screen, _), tempfile.TemporaryDirectory() as folder:
-            sizes = [int(size.replace(",", "")) for size in screen.ready().column("Clusters", 1)]
-            place = min(range(len(sizes)), key=lambda own, sizes=sizes: abs(sizes[own] - 5000))
-            screen.select(place + 1)
-            screen.page.wait_for_timeout(2000)
-            zoomed = waited(screen, "map spots", lambda screen=screen: screen.press("Zoom"))
-            screen.sees("This is a zoom")
-            screen.settled().select(1)
-            named, _ = timed(lambda screen=screen: screen.name("A type"), 1)
-            screen.press("Export")
-            screen.type("Folder", folder)
-            screen.press("Write all")
-            exported, _ = timed(lambda screen=screen: screen.sees("Written to"), 1)
-            back, _ = timed(lambda s=screen: (s.page.reload(), s.until(lambda: "A type" in s.labels())), 1)
-            yield (
-                f"{path.stem}: a zoom into {sizes[place]:,} cells {zoomed or float('inf'):.0f} ms, a name "
-                f"{named:.2f} s, "
-                f"the export {exported:.1f} s, a reload {back:.1f} s"
-            )
