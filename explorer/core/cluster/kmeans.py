@@ -32,26 +32,26 @@ class KMeans(Method):
     clusters: int | None = clusters_setting()
 
     def run(self, data: np.ndarray, seed: int) -> Grouping:
-        sample, best, notes = self._best_start(data, seed)
-        if len(sample) < len(data):
+        best, notes = self._best_start(data, seed)
+        if len(data) > _SAMPLE:
             best = fit_centres(data, best.n_clusters, init=best.cluster_centers_)
         return Grouping.by_size(best.labels_, notes)
 
-    def _best_start(self, data: np.ndarray, seed: int) -> tuple[np.ndarray, Any, tuple[str, ...]]:
-        """The cells on which the starts competed, the winner, and notes."""
+    def _best_start(self, data: np.ndarray, seed: int) -> tuple[Any, tuple[str, ...]]:
+        """The winner on a sample of the cells, and notes."""
         rng = np.random.default_rng(seed)
-        cells = np.sort(rng.permutation(len(data))[:_SAMPLE])
-        count, notes = clamp_clusters(self.clusters, len(np.unique(sample := data[cells], axis=0)))
+        sample = data[np.sort(rng.permutation(len(data))[:_SAMPLE])]
+        count, notes = clamp_clusters(self.clusters, len(np.unique(sample, axis=0)))
         seeds = rng.integers(2**31, size=_STARTS)
         starts = each(lambda s: fit_centres(sample, count, random_state=s), seeds, progress=True)
-        return cells, min(starts, key=lambda model: model.inertia_), notes
+        return min(starts, key=lambda model: model.inertia_), notes
 
     def trace(self, data: np.ndarray, seed: int) -> tuple[Moment, ...]:
         from sklearn.cluster import kmeans_plusplus
 
         if len(data) > _SAMPLE:
             raise Refusal(f"The steps of k-means are shown for up to {_SAMPLE:,} cells. Zoom into some.")
-        best = self._best_start(data, seed)[1]
+        best = self._best_start(data, seed)[0]
         first = kmeans_plusplus(data - data.mean(axis=0), best.n_clusters, random_state=best.random_state)[1]
         centre_of = np.full(len(data), -1)
         centre_of[first] = range(len(first))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from explorer.core.cluster.trace import Moment
-from explorer.core.colours import PALETTE, Coloured, Painting
+from explorer.core.colours import Coloured, Painting
 from explorer.core.grouping import UNNAMED
 from explorer.engine.stage import Stage
 from explorer.state.painting import BY_CLUSTER
@@ -108,7 +108,7 @@ def _painter(of: Partition, moment: Moment, title: str, shown: Partition) -> Sta
     def paint() -> Painting:
         if shown.pipeline.clusters.key != of.pipeline.clusters.key:
             return shown.clusters
-        many = len(moment.groups) > min(_MOST_LABELS, len(PALETTE))
+        many = len(moment.groups) > _MOST_LABELS
         return replace(Coloured.of(title, moment.groups, shown.clusters), called=(UNNAMED,) * len(moment.groups) * many)
 
     return Stage("Colouring", paint, (), (moment.groups, title, id(shown)), transient=True)
