@@ -31,6 +31,7 @@ class Saver:
         self._waiting: tuple[Header, Work] | None = None
         self._on_disk, self._overrule = header.revision, False
         self._copy: Path | None = None
+        self._aside: list[tuple[Header, Work]] = []
 
     def save(self, work: Work, edited: bool, overrule: bool = False) -> None:
         """Results that arrive are no edit. To `overrule` is to set aside what another tab has saved."""
@@ -42,7 +43,14 @@ class Saver:
         writer.submit(self._write, time.monotonic() + _AFTER_THE_MAP)
 
     def keep_copy(self, work: Work) -> None:
-        writer.submit(self._shelf.save_copy, None, self.header, work, self._data)
+        """Until the copy is written, a save fails rather than replace the file."""
+        self._aside.append((self.header, work))
+        writer.submit(self._write_copies)
+
+    def _write_copies(self) -> None:
+        while self._aside:
+            self._shelf.save_copy(None, *self._aside[0], self._data)
+            del self._aside[0]
 
     def _write(self, due: float) -> None:
         if self._waiting:
@@ -54,6 +62,7 @@ class Saver:
         header, work = waiting
         is_news, state = header.revision != self._on_disk, (SAVED, str(self.path))
         try:
+            self._write_copies()
             try:
                 self._shelf.save(self.path, header, work, self._data, None if overrule else self._on_disk)
                 self._on_disk, self._copy = header.revision, None

@@ -119,6 +119,20 @@ def test_a_full_disk_is_told_and_spoils_nothing(tabs, monkeypatch):
     assert tab.save("after") == saver.SAVED and tab.names(tab.saver.path) == ["after"]
 
 
+def test_work_is_not_replaced_until_the_copy_that_was_promised_is_written(tabs, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    tab = tabs[0]
+    tab.save("before")
+    with monkeypatch.context() as patch:
+        patch.setattr(shelf.Shelf, "save_copy", full)
+        tab.saver.keep_copy(named("before"))
+        assert tab.save("after") == saver.FAILED and tab.names(tab.saver.path) == ["before"]
+    assert tab.save("after") == saver.SAVED
+    assert sorted(tab.names(*dict(shelf.Shelf().projects()))) == ["after", "before"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGKILL")
 def test_a_kill_in_mid_save_leaves_the_last_save_and_no_lock(tabs, three_types_file):
     tab = tabs[0]
