@@ -8,6 +8,7 @@ import anndata
 import numpy as np
 import pandas as pd
 
+import explorer
 from benchmarks.inputs import engine, pipeline, real
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.twin import TWINS, Twin
@@ -33,6 +34,10 @@ def splits() -> Iterator[str]:
     for seed, (cells, resolution) in enumerate(product((300, 1000, 4000, 10_000), (0.5, 1, 2))):
         for kind in KINDS:
             false[kind] += _verdicts(one_population(kind, cells, seed), resolution=resolution)
+    for seed, (cells, types) in enumerate(product((1500, 6000, 25_000), (3, 4, 6, 8))):
+        data = explorer.simulate(cells, 3000, types, 2500, seed, shape="continuum")
+        for resolution in (0.1, 0.25, 0.5, 1, 2):
+            false.setdefault("sharply bent path", []).extend(_verdicts(data, resolution=resolution))
     for path in real("pbmc3k_seurat", "baron_mouse1", "mixology_3cl_10x"):
         counts = anndata.read_h5ad(path).X
         shuffled = np.random.default_rng(0).permuted(counts[:, counts.getnnz(axis=0) > 20].toarray(), axis=0)

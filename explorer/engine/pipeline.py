@@ -11,6 +11,7 @@ import numpy as np
 from explorer.core.cluster.kmeans import within_squares
 from explorer.core.embed.layout import Positions
 from explorer.core.graph.graph import Graph
+from explorer.core.graph.neighbors import Neighbors
 from explorer.core.grouping import Grouping
 from explorer.core.lanes import WIDTH
 from explorer.core.markers.gene_index import GeneIndex
@@ -75,12 +76,13 @@ class Pipeline(Clustering):
         """Of each cluster and its nearest, or of two that were chosen."""
         samples, seed = self.samples, self.settings.seed
 
-        def test(pcs: Components, kept: qc.KeptCells, genes: Comparisons) -> list[Split]:
-            return split_tests(pcs.scores, groups, genes.average, samples and samples.take(kept.rows), seed, chosen)
+        def test(pcs: Components, near: Neighbors, kept: qc.KeptCells, genes: Comparisons) -> list[Split]:
+            own = samples and samples.take(kept.rows)
+            return split_tests(pcs.scores, near.indices, groups, genes.average, own, seed, chosen)
 
         if groups.count < 2:
             return Stage[list[Split]]("Looking for gaps", list)
-        parents = self.components, self.kept, self.comparisons(groups)
+        parents = self.components, self.neighbors(1), self.kept, self.comparisons(groups)
         return Stage("Looking for gaps", test, parents, (groups, samples, seed, chosen))
 
     def comparisons(self, groups: Grouping) -> Stage[Comparisons]:

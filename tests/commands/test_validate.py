@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import NearestNeighbors
 
 import explorer
 from explorer.core.cluster.survey import STOPS
@@ -17,11 +18,16 @@ from tests.support.populations import KINDS, one_population
 MANY_GENES = np.outer(np.arange(3), np.ones(20))
 
 
+def splits_of(points, labels, means=MANY_GENES, samples=None, chosen=None):
+    near = NearestNeighbors(n_neighbors=20).fit(points).kneighbors(return_distance=False)
+    return split_tests(points, near, grouping(labels), means, samples, 0, chosen)
+
+
 def verdict(along, labels, samples=None, means=MANY_GENES):
     points = np.random.default_rng(0).normal(size=(len(along), 10))
     points[:, 0] += along
     labels = points[:, 0] > 0 if labels is None else labels
-    first, second = split_tests(points, grouping(labels), means, None if samples is None else grouping(samples), 0)
+    first, second = splits_of(points, labels, means, None if samples is None else grouping(samples))
     assert (first.p, first.verdict) == (second.p, second.verdict)
     assert (first.p_adjusted < 0.05) == (first.verdict in ("distinct", "one gene"))
     return first.verdict
@@ -43,7 +49,30 @@ def test_each_verdict():
 def test_the_ends_of_a_gradient_are_not_distinct_for_what_lies_between(step, expected):
     points = np.random.default_rng(0).normal(size=(900, 10))
     points[:, 0] = np.sort(points[:, 0]) * 5 + step * (thirds := np.arange(900) // 300)
-    assert split_tests(points, grouping(thirds), MANY_GENES, None, 0, (0, 2))[0].verdict == expected
+    assert splits_of(points, thirds, chosen=(0, 2))[0].verdict == expected
+
+
+def path(corners, cells=3000):
+    """Evenly along straight legs, in order."""
+    points = np.random.default_rng(0).normal(size=(cells, 10))
+    time = np.linspace(0, len(corners) - 1, cells)
+    points[:, :2] += np.column_stack([np.interp(time, range(len(corners)), axis) for axis in np.transpose(corners)])
+    return points, time
+
+
+def test_the_arms_of_a_hairpin_are_joined_by_its_turn():
+    points, time = path([(0, 0), (40, 8), (0, 16)])
+    labels = np.digitize(time, [0.4, 1.6])
+    arm = splits_of(points, labels)[0]
+    assert (arm.neighbor, arm.verdict, arm.p < 0.001, list(arm.runs_into)) == (2, "continuum", True, [1])
+    assert {own.verdict for own in splits_of(points[labels != 1], labels[labels != 1] // 2)} == {"distinct"}
+
+
+def test_a_winding_path_has_no_gap_unless_it_is_broken():
+    points, time = path([(0, 0), (20, 0), (20, 20), (40, 20)])
+    whole, broken = splits_of(points, time > 1.5)[0], np.abs(time - 1.5) > 0.15
+    assert (whole.verdict, whole.p < 0.001) == ("continuum", True) and "winds" in whole.meaning
+    assert splits_of(points[broken], time[broken] > 1.5)[0].verdict == "distinct"
 
 
 def test_pieces_of_one_population_are_rarely_called_distinct():
@@ -55,8 +84,8 @@ def test_pieces_of_one_population_are_rarely_called_distinct():
 
 
 def test_no_stretch_of_a_bent_path_is_distinct():
-    data = explorer.simulate(1500, 2000, 3, 3000, shape="continuum")
-    for resolution in STOPS[6:]:
+    data = explorer.simulate(4000, 2000, 6, 3000, shape="continuum")
+    for resolution in STOPS[6::2]:
         own = stages(data, resolution=resolution)
         assert "distinct" not in [split.verdict for split in engine.get(own.splits(engine.get(own.clusters)))]
 

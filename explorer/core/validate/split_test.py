@@ -1,11 +1,13 @@
 """Two populations, or one cloud cut in two? Hartigan's dip test along an axis that other cells chose."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from explorer.core.compare.splits import explained_by_sample
 from explorer.core.grouping import Grouping
+from explorer.core.parallel import each
+from explorer.core.validate.adjacency import has_no_neck, joined, nearest_pairs, touching_pairs
 
 SIGNIFICANT = 0.05
 VERDICTS = {
@@ -16,6 +18,9 @@ VERDICTS = {
     "no gap found": "A clear gap would have been found with so many cells. A small difference could still exist.",
     "too few cells to tell": "With groups this small or this unequal, even a clear gap could be missed.",
 }
+_THROUGH_OTHERS = "There is a gap between the two, but other clusters lead from one to the other without any."
+_WINDING = "This axis shows a valley, but only because the path winds: it is as wide where the two meet as elsewhere."
+GAPLESS = "no gap found", "continuum"  # though a clear gap would have been found
 _FEWEST, _MOST = 4, 50_000  # cells in each cluster; in both, which is within the dip test's table
 _LEAST_P = 1e-5  # the table's
 _CLEAR_GAP = 5  # standard deviations between the means
@@ -33,36 +38,47 @@ class Split:
     p_adjusted: float
     verdict: str
     places: tuple[np.ndarray, ...]  # along the axis: of each one's cells, and of all that were tested
+    reason: str = ""  # where the picture does not show it
+    runs_into: dict[int, str] = field(default_factory=dict)  # the clusters that no gap divides from the first
 
+    @property
+    def meaning(self) -> str:
+        return self.reason or VERDICTS[self.verdict]
 
-def nearest_pairs(points: np.ndarray, groups: Grouping) -> list[tuple[int, int]]:
-    """Each cluster, and the one with the nearest centre."""
-    from scipy.spatial.distance import pdist, squareform
-
-    if groups.count < 2:
-        return []
-    apart = squareform(pdist(groups.means(points)[: groups.count])) + np.diag(np.full(groups.count, np.inf))
-    return list(enumerate(apart.argmin(axis=1).tolist()))
+    def reversed(self) -> "Split":
+        first, second, every = self.places
+        return replace(self, cluster=self.neighbor, neighbor=self.cluster, places=(second, first, every))
 
 
 def split_tests(
-    points: np.ndarray, groups: Grouping, means: np.ndarray, samples: Grouping | None, seed: int,
+    points: np.ndarray, neighbors: np.ndarray, groups: Grouping, means: np.ndarray, samples: Grouping | None, seed: int,
     chosen: tuple[int, int] | None = None,
 ) -> list[Split]:  # fmt: skip
     """Of the nearest pairs, or of a chosen one. One that is not among those was picked from all, and pays for that.
 
-    `means` are the clusters' mean log values of the genes.
+    `neighbors` are each cell's, and `means` the clusters' mean log values of the genes.
     """
-    pairs = nearest_pairs(points, groups)
+    centres = groups.means(points)
+    pairs = nearest_pairs(centres[: groups.count])
     family = set(map(frozenset, pairs))
     tests = len(family) if chosen is None or frozenset(chosen) in family else groups.count * (groups.count - 1) // 2
-    found = (_test(points, groups, samples, pair, tests, seed) for pair in ([chosen] if chosen else pairs))
-    return [
-        replace(own, verdict="one gene")
-        if own.verdict == "distinct" and _is_one_gene(means[own.cluster] - means[own.neighbor])
-        else own
-        for own in found
-    ]
+    wanted, touching = [chosen] if chosen else pairs, touching_pairs(neighbors, groups)
+    distinct = sorted({(min(pair), max(pair)) for pair in (*wanted, *touching)})
+    tested = each(lambda pair: _test(points, neighbors, centres, groups, samples, pair, tests, seed), distinct)
+    found = {(own.cluster, own.neighbor): own for one in tested for own in (one, one.reversed())}
+    gapless = {pair: own.verdict for pair, own in found.items() if own.verdict in GAPLESS}
+    # Two arms of a bent path have a gap between them, and are yet one population.
+    stretch = joined(groups.count, list(gapless))
+
+    def judged(own: Split) -> Split:
+        if own.verdict == "distinct" and stretch[own.cluster] == stretch[own.neighbor]:
+            own = replace(own, verdict="continuum", reason=_THROUGH_OTHERS)
+        elif own.verdict == "distinct" and _is_one_gene(means[own.cluster] - means[own.neighbor]):
+            own = replace(own, verdict="one gene")
+        runs_into = {other: word for (cluster, other), word in gapless.items() if cluster == own.cluster}
+        return replace(own, runs_into=runs_into)
+
+    return [judged(found[pair]) for pair in wanted]
 
 
 def _is_one_gene(differences: np.ndarray) -> bool:
@@ -71,29 +87,32 @@ def _is_one_gene(differences: np.ndarray) -> bool:
 
 
 def _test(
-    points: np.ndarray, groups: Grouping, samples: Grouping | None, pair: tuple[int, int], tests: int, seed: int
-) -> Split:
-    cells = np.random.default_rng(seed).permutation(np.flatnonzero(_along(points, groups, pair)[groups.codes]))[:_MOST]
+    points: np.ndarray, neighbors: np.ndarray, centres: np.ndarray, groups: Grouping, samples: Grouping | None,
+    pair: tuple[int, int], tests: int, seed: int,
+) -> Split:  # fmt: skip
+    cells = np.random.default_rng(seed).permutation(np.flatnonzero(_along(centres, pair)[groups.codes]))[:_MOST]
     own, codes = points[cells].astype(np.float64), groups.codes[cells]
     low, high = codes == min(pair), codes == max(pair)
     if min(sizes := (int(low.sum()), int(high.sum()))) < _FEWEST:
         return Split(*pair, 1.0, 1.0, "too few cells to tell", (np.empty(0),) * 3)
     places = _held_out(own, low, high)
-    p, verdict = _dip(places), "distinct"
+    p, verdict, reason = _dip(places), "distinct", ""
     if p * tests >= SIGNIFICANT:
         verdict = "continuum" if _is_elongated(own, low, high) else "no gap found"
         verdict = verdict if _dip(_clearly_apart(*sizes)) * tests < SIGNIFICANT else "too few cells to tell"
     elif _valley(places, low, high) > _DEEP:
         verdict = "continuum"
+    elif has_no_neck(points, neighbors, groups.codes, (cells[low], cells[high])):
+        verdict, reason = "continuum", _WINDING
     elif samples and explained_by_sample(cells[low], cells[high], samples) >= _BY_SAMPLE:
         p = max(p, _within_samples(places, low, high, samples.codes[cells]))
         verdict = verdict if p * tests < SIGNIFICANT else "samples differ"
-    return Split(*pair, p, min(1.0, p * tests), verdict, (places[codes == pair[0]], places[codes == pair[1]], places))
+    placed = places[codes == pair[0]], places[codes == pair[1]], places
+    return Split(*pair, p, min(1.0, p * tests), verdict, placed, reason)
 
 
-def _along(points: np.ndarray, groups: Grouping, pair: tuple[int, int]) -> np.ndarray:
+def _along(centres: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
     """The two clusters, and those between them: without these, a gradient's ends would show a gap."""
-    centres = groups.means(points)
     return np.vecdot(centres - centres[pair[0]], centres - centres[pair[1]]) <= 0
 
 

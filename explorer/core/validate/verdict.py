@@ -46,14 +46,15 @@ def verdicts(
 ) -> list[Verdict]:
     """Only a gap speaks for a cluster. Stability can count against one, never for it."""
     widths, found = groups.means(np.nan_to_num(fit.widths)[:, None]).ravel(), []
-    pairs: list[dict[int, Split]] = [{} for _ in range(groups.count)]
+    pairs: list[dict[int, str]] = [{} for _ in range(groups.count)]
     for split in splits:
-        pairs[split.cluster][split.neighbor] = pairs[split.neighbor][split.cluster] = split
+        pairs[split.cluster][split.neighbor] = pairs[split.neighbor][split.cluster] = split.verdict
+        pairs[split.cluster] |= split.runs_into
     for cluster, tested in enumerate(pairs):
         # A small neighbour's want of cells says nothing against this cluster.
-        telling = {own.verdict for own in tested.values() if own.verdict != "too few cells to tell"}
+        telling = set(tested.values()) - {"too few cells to tell"}
         word = next(own for verdict, own in _OF_SPLITS.items() if verdict in telling | {splits[cluster].verdict})
-        evidence = [f"Against {groups.names[other]}: {own.verdict}." for other, own in tested.items()]
+        evidence = [f"Against {groups.names[other]}: {own}." for other, own in tested.items()]
         evidence.append(f"Mean silhouette width {widths[cluster]:z.2f}.")
         if stability:
             evidence.append(f"Bootstrap Jaccard index {stability.clusters[cluster]:.2f}; stable does not mean real.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.theme import theme
-from explorer.core.validate.split_test import VERDICTS, Split
+from explorer.core.validate.split_test import GAPLESS, Split
 from explorer.state import editing
 from explorer.state.session import Session
 from explorer.state.shown import Partition, Selection
@@ -13,7 +13,6 @@ from explorer.ui.parts import Button, Table, Text, row
 from explorer.ui.tab import Tab
 
 _NEAREST, _MOST_ROWS = "", 300
-_WITH_POWER = "no gap found", "continuum"  # a clear gap would have been found
 _HOW = (
     "Two populations, or one cloud cut in two? Cells are placed on an axis that other cells chose; a valley in the "
     "outline is a gap. Click a row to see it."
@@ -72,7 +71,7 @@ class SplitTest(Tab):
             own, other = (
                 {"text": shown.clusters.label(i)[:14], "swatch": colours[i]} for i in (split.cluster, split.neighbor)
             )
-            verdict = {"text": split.verdict, "tip": VERDICTS[split.verdict]}
+            verdict = {"text": split.verdict, "tip": split.meaning}
             rows.append({"key": str(split.cluster), "cells": [own, other, _p(split), verdict]})
         self._table.show([{"title": title} for title in ("Cluster", "Nearest", "Adjusted p", "Verdict")], rows)
         self._table.chosen = str(marked)
@@ -80,8 +79,8 @@ class SplitTest(Tab):
     def _picture(self, shown: Partition, split: Split) -> None:
         names, pair = shown.clusters.groups.names, (split.cluster, split.neighbor)
         self._heading.text = f"{names[pair[0]]} and {names[pair[1]]}: {split.verdict}"
-        self._meaning.text = f"{VERDICTS[split.verdict]} Adjusted p: {_p(split)}."
-        self._drawn, self._pair, self._merge.visible = shown, pair, split.verdict in _WITH_POWER
+        self._meaning.text = f"{split.meaning} Adjusted p: {_p(split)}."
+        self._drawn, self._pair, self._merge.visible = shown, pair, split.verdict in GAPLESS
         both = split.places[2]
         edges = np.histogram_bin_edges(both, int(np.clip(np.sqrt(len(both)), 10, 60)))
         colours = *(shown.clusters.colours[i] for i in pair), theme(self.session.dark).text
