@@ -8,9 +8,10 @@ from explorer.core.errors import Refusal
 from explorer.core.simulate import simulate
 from explorer.engine import project
 from explorer.engine.cache import Cache
-from explorer.engine.jobs import Engine, Progress, shared_engine
+from explorer.engine.jobs import Engine, shared_engine
 from explorer.engine.reading import Inputs
 from explorer.engine.report import Run, analyse, analyse_grid
+from explorer.engine.request import Progress
 from explorer.engine.robustness_report import analyse_robustness
 from explorer.engine.validation_report import analyse_validity
 from explorer.io.results import Result, Robustness, Sweep, Validation

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from explorer.engine.jobs import Progress
+from explorer.engine.request import Progress
 
 
 @contextmanager

@@ -1,23 +1,19 @@
 """Runs stages in the background: each once, and only while someone wants it."""
 
 import copy
-import math
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Generic, TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from explorer.core import progress
 from explorer.core.errors import Refusal
 from explorer.core.parallel import THREADS, repeatable_blas, yield_to_the_screen
 from explorer.engine.cache import Cache
-from explorer.engine.parcel import Parcel
+from explorer.engine.parcel import parcels_of
+from explorer.engine.request import Cancelled, Progress, Request, may_run
 from explorer.engine.scheduler import Scheduler
 from explorer.engine.stage import Stage
 
@@ -26,41 +22,6 @@ T = TypeVar("T")
 _POLL = 0.02
 _LONGEST_TURN = 1.0
 _JOBS_OF_ONE = 4
-_LONG, _SLICE = 1.0, 0.5  # seconds after which a job must share the processor, and for which it has it
-
-
-class Cancelled(BaseException):
-    """Nobody wants this result any more. Not an Exception, so that no library swallows it."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    stage: Stage[Any]
-    fraction: float | None  # None if unknown
-    preview: np.ndarray | None = None
-
-
-@dataclass(eq=False)
-class Request(Generic[T]):
-    stage: Stage[T]
-    ahead: bool
-    on_progress: Callable[[Progress], None] | None
-    owner: str = ""
-    cancelled: bool = False
-    started: float = math.inf
-    seconds: dict[str, float] = field(default_factory=dict)  # of the stages that this request computed
-    future: Future[T] = field(init=False)
-
-    def cancel(self) -> None:
-        self.cancelled = True
-
-    def result(self) -> T:
-        try:
-            while not wait([self.future], 5 * _POLL).done:
-                progress.report()  # a stage that waits here can be cancelled
-            return self.future.result()
-        finally:
-            self.cancel()  # after Ctrl-C, the work must not go on
 
 
 class Engine:
@@ -150,13 +111,11 @@ class Engine:
                 pool.shutdown(cancel_futures=True)
 
     def _send_jobs(self, scheduler: Scheduler, stage: Stage[Any], request: Request[Any]) -> dict[str, Any]:
-        """What several jobs need is computed here. Others who want a job's result wait for it, as for any."""
-        counts = Counter(key for job in stage.jobs for key in frozenset().union(*(own.lineage for own in job)))
-        shared, awaited, done = {key for key, count in counts.items() if count > 1}, dict[str, Future[Any]](), {}
-        jobs = [[own for own in job if own.key not in shared and self.cache.get(own) is None] for job in stage.jobs]
-        parcels = [Parcel.of(job, shared, lambda own: self._resolve(own, request)) for job in jobs if job]
+        """Others who want a job's result wait for it, as for any."""
+        parcels = parcels_of(stage, self.cache, lambda own: self._resolve(own, request))
+        awaited, done = dict[str, Future[Any]](), {}
         with self._lock:
-            for key in {own.key for job in jobs for own in job} - self._running.keys():
+            for key in {own.key for parcel in parcels for own in parcel.wanted} - self._running.keys():
                 awaited[key] = self._running[key] = Future()
 
         def tell(fraction: float | None) -> None:
@@ -205,22 +164,12 @@ class Engine:
             wanting = [request for request in live if news.stage.key in request.stage.lineage]
             if not (wanting and threading.main_thread().is_alive()):
                 raise Cancelled
-            if _may_run(wanting, live):
+            if may_run(wanting, live):
                 break
             time.sleep(_POLL)
         for request in wanting:
             if request.on_progress:
                 request.on_progress(news)
-
-
-def _may_run(wanting: list[Request[Any]], live: list[Request[Any]]) -> bool:
-    """Whether a stage may go on that some of the live requests want."""
-    if not (urgent := [request for request in wanting if not request.ahead]):
-        return all(request.ahead for request in live)
-    now = time.monotonic()
-    busy = sorted({request.owner for request in live if not request.ahead and now - request.started > _LONG})
-    turn = busy[int(now / _SLICE) % len(busy)] if busy else None
-    return any(now - request.started <= _LONG or request.owner == turn for request in urgent)
 
 
 @cache

@@ -2,12 +2,14 @@
 
 import io
 import pickle
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from explorer.core.matrix import Matrix
 from explorer.core.parallel import repeatable_blas
+from explorer.engine.cache import Cache
 from explorer.engine.stage import Stage
 from explorer.io.dataset import Dataset
 
@@ -42,6 +44,14 @@ class Parcel:
     def packed(self, goods: dict[str, bytes]) -> bytes:
         """What it shares is added to the `goods`, unless it is there."""
         return _pack((self.steps, [stage.key for stage in self.wanted]), goods)
+
+
+def parcels_of(stage: Stage[Any], cache: Cache, resolve: Callable[[Stage[Any]], Any]) -> list[Parcel]:
+    """Of the jobs that are still to be done. What several of them need is resolved here."""
+    counts = Counter(key for job in stage.jobs for key in frozenset().union(*(own.lineage for own in job)))
+    shared = {key for key, count in counts.items() if count > 1}
+    jobs = [[own for own in job if own.key not in shared and cache.get(own) is None] for job in stage.jobs]
+    return [Parcel.of(job, shared, resolve) for job in jobs if job]
 
 
 def _pack(thing: Any, goods: dict[str, bytes]) -> bytes:

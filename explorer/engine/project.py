@@ -15,12 +15,13 @@ from explorer.engine import project_file, shelf
 from explorer.engine.export.bundle import export
 from explorer.engine.export.gathered import Gathered
 from explorer.engine.export.replay import from_ranges
-from explorer.engine.jobs import Engine, Progress
+from explorer.engine.jobs import Engine
 from explorer.engine.naming import gating
 from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import Inputs, reading
 from explorer.engine.report import Run, resolved
+from explorer.engine.request import Progress
 from explorer.engine.settings import overlaid, split_options
 from explorer.engine.stage import Stage
 from explorer.engine.work import Cells, Work

@@ -15,9 +15,10 @@ from explorer.core.errors import Refusal
 from explorer.core.findings import Findings
 from explorer.core.grouping import Grouping
 from explorer.core.markers.scores import COLUMNS
-from explorer.engine.jobs import Engine, Progress, Request
+from explorer.engine.jobs import Engine
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.reading import Inputs, reading
+from explorer.engine.request import Progress, Request
 from explorer.engine.settings import Settings, split_options
 from explorer.engine.stage import Stage, side_by_side, versions
 from explorer.engine.sweep import Grid, agreement, points

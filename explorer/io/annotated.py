@@ -40,17 +40,17 @@ def annotated(
     for name in dict.fromkeys([*data.numbers, *data.categories]):
         if name not in made.obs:
             known = data.numbers[name] if name in data.numbers else _categorical(data.categories[name])
-            made.obs[_free(name.replace("/", "_"), made.obs)] = known[rows]
+            made.obs[_free(name.replace("/", "_"), made.obs.columns)] = known[rows]
     for name in cells:
         if name.endswith("_1") and name[:-2] in _MAPS:
             made.obsm[_free(f"X_{name[:-2]}", made.obsm)] = cells[[name, f"{name[:-2]}_2"]].to_numpy()
         elif name in colours:
-            made.obs[key := _free(name, made.obs)] = pd.Categorical(
+            made.obs[key := _free(name, made.obs.columns)] = pd.Categorical(
                 cells[name].astype(str).replace("", UNNAMED), colours[name]
             )
             made.uns[f"{key}_colors"] = np.array(list(colours[name].values()), object)
         elif name[:-2] not in _MAPS and not (name in ("cell", "sample") and _has(made, cells[name])):
-            made.obs[_free(name, made.obs)] = cells[name].to_numpy()
+            made.obs[_free(name, made.obs.columns)] = cells[name].to_numpy()
     return made, matrices
 
 

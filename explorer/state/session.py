@@ -1,39 +1,31 @@
 """One browser tab: its work, the results on its screen, and its selection."""
 
-import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import param
 
-from explorer.core.colours import PALETTE, Coloured, Painting
-from explorer.core.embed.layout import Positions
+from explorer.core.colours import Coloured, Painting
 from explorer.core.errors import Refusal
-from explorer.core.grouping import Grouping
-from explorer.core.preprocess.pca import Components
-from explorer.core.preprocess.qc import KeptCells
-from explorer.engine.caption import describe
-from explorer.engine.jobs import Progress, Request
 from explorer.engine.pins import Pin
 from explorer.engine.pipeline import Pipeline
 from explorer.engine.presets import PRESETS
+from explorer.engine.request import Progress
 from explorer.engine.settings import OPTIONS, Settings, fitting, overlaid
 from explorer.engine.stage import Stage
-from explorer.engine.work import Found, Work
+from explorer.engine.work import Work
 from explorer.io.dataset import Dataset
 from explorer.state.history import History
 from explorer.state.keeper import Keeper
 from explorer.state.opening import Opening
 from explorer.state.painting import BY_CLUSTER
+from explorer.state.results import MAP_SECONDS, Results
 from explorer.state.seat import Seat
 from explorer.state.shown import Frame, Notice, Partition, Selection
 from explorer.state.slot import Dispatch, Slot
 
 _OF_THE_DATA = "shown", "at_rest", "frame", "pinned", "other", "selection", "held", "pointed_at", "probed"
-_MAP_SECONDS, _SETTLE_SECONDS = 0.07, 0.15
 
 
 class Session(param.Parameterized):
@@ -74,11 +66,7 @@ class Session(param.Parameterized):
         self.readings: dict[object, dict[str, Any]] = {}  # the figures that each panel shows, for lessons to ask about
         self._slots: list[Slot] = []
         self.keeper = Keeper(self, dict(options))
-        self._clustering, self._laying_out = self.slot(), self.slot()
-        self._ahead: list[Request[Any]] = []
-        self._wanted_map, self._asked_at = "", 0.0
-        self._last_coloured: Partition | None = None
-        self._unmerged: Grouping | None = None
+        self._results = Results(self)
         self.sides: tuple[Pin | None, Pin | None] = None, None
         self.painter: Callable[[Partition], Stage[Painting]] | None = None  # for the kind of colouring "given"
 
@@ -96,7 +84,8 @@ class Session(param.Parameterized):
             self.history = History()
         if self.data and not (keep_history and data.digest == self.data.digest):
             self.close()
-            self.sides, self._last_coloured, self._wanted_map = (None, None), None, ""
+            self.sides = None, None
+            self._results.forget()
             changes |= dict.fromkeys(_OF_THE_DATA)
         with param.parameterized.batch_call_watchers(self):
             self.param.update(data=work.dataset(data), opened=opening, **changes)
@@ -106,7 +95,7 @@ class Session(param.Parameterized):
         """The browser has drawn the page. Until now, work for the panels would only have delayed it."""
         self.on_screen = True
         if self.shown:
-            self._come_to_rest(self.shown)
+            self._results.come_to_rest(self.shown)
 
     def leave(self) -> None:
         """The tab is gone, and its parts must not be told of anything any more."""
@@ -116,7 +105,7 @@ class Session(param.Parameterized):
     def close(self) -> None:
         for slot in self._slots:
             slot.drop()
-        self._work_ahead([])
+        self._results.stop_ahead()
 
     # The work
 
@@ -171,8 +160,8 @@ class Session(param.Parameterized):
         """Stop all work. The controls go back to what is on the screen."""
         for slot in self._slots:
             slot.pause()
-        self._work_ahead([])
-        if self.work and self.shown and self.frame and self._clustering.paused and self.is_in_view(self.shown):
+        self._results.stop_ahead()
+        if self.work and self.shown and self.frame and self._results.is_paused and self.is_in_view(self.shown):
             drawn = self.frame.pipeline.settings
             of_map = {name: drawn.options().get(name) for name in ("layout", "reuse_map", *drawn.layout.settings())}
             self.change(self.work.using(self.shown.work.options | of_map))
@@ -189,8 +178,8 @@ class Session(param.Parameterized):
         return bool(self.shown and self.is_in_view(self.shown) and self.shown.work.options == self.options)
 
     def is_busy(self, with_ahead: bool) -> bool:
-        ahead = [request for request in self._ahead if not request.future.done()]
-        return any(slot.busy and (with_ahead or not slot.ahead) for slot in self._slots) or bool(with_ahead and ahead)
+        ahead = with_ahead and self._results.is_ahead
+        return any(slot.busy and (with_ahead or not slot.ahead) for slot in self._slots) or ahead
 
     def is_in_view(self, shown: Partition) -> bool:
         """Whether it is of the present zoom, drops and merges."""
@@ -198,7 +187,7 @@ class Session(param.Parameterized):
 
     def _apply(self, work: Work) -> None:
         assert self.data
-        data, self._asked_at = self.data, time.monotonic()
+        data = self.data
         if not (self.work and _in_view(work) == _in_view(self.work) and work.pins is self.work.pins):
             with param.discard_events(self):
                 self.data = data = work.dataset(data)
@@ -210,15 +199,7 @@ class Session(param.Parameterized):
             self.compare(*(side and _successor(side, work.pins) for side in self.sides))
             self.pins = work.pins
 
-        def cluster(own: Pipeline) -> None:
-            stages = own.kept, own.components, own.unmerged, own.clusters
-            self._clustering.want(stages, lambda *results: self._show(own, work, *results), self.complain)
-
-        if pipeline.lacks_resolution:
-            self._clustering.want((pipeline.survey,), lambda survey: cluster(pipeline.following(survey)), self.complain)
-        else:
-            cluster(pipeline)
-        self._lay_out(pipeline)
+        self._results.ask(pipeline, work)
         self.settings = pipeline.settings
 
     # The selection, and what stands beside the map
@@ -246,93 +227,19 @@ class Session(param.Parameterized):
         """With no A there is one map; with no B, the right one shows the live partition."""
         self.sides, self.twin = (a, a and b), "" if a else self.twin
         if self.shown:
-            self.param.update(**self._sides_of(self.shown.kept.rows))
+            self.param.update(**self.sides_of(self.shown.kept.rows))
 
     def show_twin(self, kind: str) -> None:
         """It takes the room that A would have."""
         self.compare(None)
         self.twin = kind
 
-    def _sides_of(self, rows: np.ndarray) -> dict[str, Coloured | None]:
+    def sides_of(self, rows: np.ndarray) -> dict[str, Coloured | None]:
         return {
             name: side.of(rows) if side else None for name, side in zip(("pinned", "other"), self.sides, strict=True)
         }
 
-    # Results
-
-    def _show(
-        self, pipeline: Pipeline, work: Work, kept: KeptCells, pcs: Components, unmerged: Grouping, groups: Grouping
-    ) -> None:
-        before, changes = self.shown, dict[str, Any](pinned=self.pinned, pointed_at=None)
-        if before and before.pipeline.kept.key != pipeline.kept.key:
-            changes |= {"selection": None, "held": None} | self._sides_of(kept.rows)
-        elif before and (selection := self.selection):
-            if selection.cluster is not None:  # follow its cells
-                changes["selection"] = Selection.of(groups, [int(np.bincount(groups.codes[selection.mask]).argmax())])
-            elif before.pipeline.clusters.key != pipeline.clusters.key:
-                changes["selection"] = Selection(
-                    "The selection" if selection.clusters else selection.title, selection.mask
-                )
-        last, like = self._last_coloured, changes["pinned"]
-        if before and before.clusters.groups is groups:
-            like = before.clusters
-        elif last and last.work.at == work.at and not like:
-            like = last.clusters.moved(last.kept.rows, kept.rows)
-        clusters = work.coloured(describe(pipeline), kept.rows, groups, like)
-        notes = tuple(filter(None, (pipeline.data.focus.note, *pcs.notes, *groups.notes)))
-        shown, self._unmerged = Partition(pipeline, kept, clusters, notes, work), unmerged
-        if len(groups) <= len(PALETTE):
-            self._last_coloured = shown
-        self.param.update(shown=shown, **changes)
-        self._record()
-        waited = time.monotonic() - self._asked_at  # after a long wait, no slider is in motion
-        self.dispatch(lambda: self._come_to_rest(shown), max(_SETTLE_SECONDS - waited, _MAP_SECONDS / 2))
-
-    def _record(self) -> None:
-        """What is on the screen goes into the work, so that the project file holds it."""
-        shown, frame, work = self.shown, self.frame, self.work
-        if work and shown and self._unmerged and self.is_current:
-            xy = frame.xy if frame and frame.key == shown.pipeline.positions.key else None
-            used = shown.pipeline.settings.explicit()
-            if xy is None and (old := work.view.found) and old.asked == work.asked:
-                xy = old.xy
-            self.work = work.with_view(found=Found(work.asked, used, shown.kept, self._unmerged, shown.clusters, xy))
-            self.keeper.save(self.work, False)
-
-    def _come_to_rest(self, shown: Partition) -> None:
-        if shown is not self.shown or not self.on_screen:
-            return
-        settings = shown.pipeline.settings
-        now = getattr(settings.method, "resolution", None) or 1
-        nearest_first = sorted(settings.method.stops, key=lambda stop: abs(np.log(stop / now)))
-        methods = [replace(settings.method, resolution=stop, clusters=None) for stop in nearest_first]  # type: ignore[call-arg]
-        self._work_ahead([shown.pipeline.clusters_by(method) for method in methods])
-        self.at_rest = shown
-
-    def _work_ahead(self, stages: list[Stage[Any]]) -> None:
-        old = self._ahead
-        self._ahead = [self.engine.submit(s, ahead=True) for s in stages if self.engine.cache.peek(s) is None]
-        for request in old:
-            request.cancel()
-
-    def _lay_out(self, pipeline: Pipeline) -> None:
-        stage = pipeline.positions
-        if stage.key == self._wanted_map:
-            return
-        self._wanted_map = stage.key
-
-        def settling(news: Progress) -> None:
-            if news.preview is not None and news.stage.key == stage.key:
-                self.frame = Frame(news.preview, uuid4().hex, pipeline, False)
-
-        def settled(positions: Positions) -> None:
-            self.frame = Frame(positions.xy, stage.key, pipeline, True, positions.notes)
-            self._record()
-
-        def failed(problem: str) -> None:
-            self._wanted_map, self.problem = "", problem
-
-        self._laying_out.want((stage,), settled, failed, settling)
+    # For the views
 
     def _tell_activity(self) -> None:
         activity = next((slot.progress for slot in self._slots if slot.progress), None)
@@ -356,7 +263,7 @@ class Session(param.Parameterized):
             nonlocal due
             if self.on_screen and not due:
                 due = True
-                self.dispatch(act, _MAP_SECONDS)
+                self.dispatch(act, MAP_SECONDS)
 
         self.watch(changed, "on_screen", *names)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from explorer.core.errors import Refusal
-from explorer.engine.jobs import Cancelled, Progress, Request
+from explorer.engine.request import Cancelled, Progress, Request
 from explorer.engine.stage import Stage
 from explorer.state.seat import Seat
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -61,6 +61,11 @@ class Lesson:
 
     def place(self, line: int) -> str:
         return f"{self.file}, line {line}"
+
+
+def by_number(number: str, names: Iterable[str]) -> str | None:
+    """A lesson may be called by the number that its file's name begins with."""
+    return next((name for name in names if name.startswith(f"{number}-")), None)
 
 
 def read_lesson(path: Path, check: Check) -> Lesson:

@@ -15,7 +15,7 @@ from explorer.engine.shelf import copy_input
 from explorer.state.opening import Upload
 from explorer.state.session import Session
 from explorer.state.staging import Staging
-from explorer.teaching.lesson import BUILT_IN, Lesson, Setup, Step, read_lesson
+from explorer.teaching.lesson import BUILT_IN, Lesson, Setup, Step, by_number, read_lesson
 from explorer.teaching.marking import mark
 from explorer.ui.data.drop_zone import DropZone
 from explorer.ui.dispatch import soon
@@ -75,12 +75,9 @@ class Drawer:
         self._draw()
 
     def go_to(self, key: str, step: str = "1") -> None:
-        """A lesson may be named by the number that its file's name begins with."""
         if not self.view.visible:
             self.toggle()
-        self._lesson = self._lessons.get(key) or next(
-            (own for k, own in self._lessons.items() if k.startswith(f"{key}-")), None
-        )
+        self._lesson = self._lessons.get(key) or self._lessons.get(by_number(key, self._lessons) or "")
         last = len(self._lesson.steps) if self._lesson else 1
         self._number = min(max(int(step[:9]), 1), last) if step.isdecimal() else 1
         self._draw()

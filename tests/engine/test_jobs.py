@@ -7,7 +7,8 @@ from explorer.core import progress
 from explorer.core.errors import Refusal
 from explorer.core.isolated import run_isolated
 from explorer.engine.cache import Cache
-from explorer.engine.jobs import Cancelled, Engine
+from explorer.engine.jobs import Engine
+from explorer.engine.request import Cancelled
 from explorer.engine.stage import Stage
 
 PATIENCE = 20

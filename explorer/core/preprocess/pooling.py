@@ -55,8 +55,8 @@ def _within(matrix: Matrix, rows: np.ndarray, totals: np.ndarray, least_mean: fl
         running[row] += running[row - 1]
 
     # A pool starts at every place on the ring, so the equations are circulant and Fourier's transform solves them.
-    known = _WEIGHT_OF_OWN_TOTAL * np.fft.rfft(np.full(cells, 1 / profile[genes].sum()))
-    weight = np.full(len(known), _WEIGHT_OF_OWN_TOTAL)
+    known: np.ndarray = _WEIGHT_OF_OWN_TOTAL * np.fft.rfft(np.full(cells, 1 / profile[genes].sum()))
+    weight: np.ndarray = np.full(len(known), _WEIGHT_OF_OWN_TOTAL)
     for size in pools:
         medians = np.concatenate(
             [_medians(running[s.start + size : s.stop + size] - running[s]) for s in spans(cells, 64)]

@@ -132,7 +132,7 @@ def by_gini(expression: Expression, index: GeneIndex) -> GeneScores:
         if len(values) < _GINI_CELLS:
             return np.nan, np.nan
         ranks = np.arange(cells - len(values), cells) + 1  # the zeros come first
-        return np.log2(values[-1] + 0.1), (2 * ranks - cells - 1) @ values / (values.sum() * (cells - 1))
+        return np.log2(values[-1] + 0.1), float((2 * ranks - cells - 1) @ values) / (values.sum() * (cells - 1))
 
     parts = each(lambda genes: [measure(g) for g in range(genes.start, genes.stop)], index.chunks(), progress=True)
     highest, gini = np.concatenate(list(parts)).T.copy()

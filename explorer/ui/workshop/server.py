@@ -21,7 +21,7 @@ from explorer.engine.shelf import project_among
 from explorer.state.opening import Opening
 from explorer.state.room import JOIN, Room
 from explorer.state.scene import perhaps
-from explorer.teaching.lesson import BUILT_IN, Lesson
+from explorer.teaching.lesson import BUILT_IN, Lesson, by_number
 from explorer.ui.drawer import lessons_from
 from explorer.ui.page import page_for
 from explorer.ui.server import Server, free_port
@@ -101,7 +101,8 @@ def _engine(inputs: Sequence[Path]) -> Engine:
 
 
 def _lesson_file(given: str) -> Path:
-    return next((path for path in BUILT_IN if path.name.startswith(f"{given}-")), Path(given).expanduser())
+    built_in = {path.name: path for path in BUILT_IN}
+    return built_in[name] if (name := by_number(given, built_in)) else Path(given).expanduser()
 
 
 def _check_data(lessons: list[Lesson], offered: dict[str, Offer]) -> None:
