@@ -11,8 +11,9 @@ from pathlib import Path
 import pandas as pd
 
 import explorer
-from benchmarks.clicks import Timing, in_the_browser
+from benchmarks.clicks import Timing
 from benchmarks.inputs import SHAPES, WORK, real, simulated, timed
+from benchmarks.tour import in_the_browser
 from benchmarks.whole import measured
 from tests.support.command import COMMAND
 

@@ -13,8 +13,9 @@ import psutil
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.browser import dashboard
-from benchmarks.clicks import on_the_map, start_clock
+from benchmarks.clicks import start_clock
 from benchmarks.inputs import WORK, simulated
+from benchmarks.tour import on_the_map
 from benchmarks.whole import measured
 from explorer.resources import SAMPLE
 from tests.support.command import COMMAND

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import platform
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,13 +13,20 @@ import psutil
 
 
 def _total() -> int:
-    """The computer's, or less where a container or a batch system allows less."""
-    limits, root = [psutil.virtual_memory().total], Path("/sys/fs/cgroup")
-    with suppress(OSError, IndexError):
-        group = Path(Path("/proc/self/cgroup").read_text().split("0::/")[1].strip())
-        files = [root / own / "memory.max" for own in (group, *group.parents)]
-        limits += [int(text) for file in files if file.exists() and (text := file.read_text().strip()).isdecimal()]
-    return min(limits)
+    """The computer's, or less where a container, a batch system or the user allows less."""
+    allowed = float(os.environ.get("CLUSTER_MICROSCOPE_MEMORY") or "inf") * 1e9
+    return int(min(psutil.virtual_memory().total, allowed, *group_limits(Path("/"))))
+
+
+def group_limits(root: Path) -> Iterator[int]:
+    """Of this process's control groups, of either version, and of all above them."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, kind, path = line.split(":", 2)
+            if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(kind):
+                group = Path(path.lstrip("/"))
+                files = [root / "sys/fs/cgroup" / kind / own / name for own in (group, *group.parents)]
+                yield from (int(text) for own in files if own.exists() and (text := own.read_text().strip()).isdecimal())
 
 
 TOTAL = _total()

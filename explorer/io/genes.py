@@ -20,6 +20,7 @@ _SYMBOLS = (
     "gene",
 )
 _IDS = "(ensembl)?geneids?", "ensembl(ids?)?", "accession", "(feature)?id"
+_NO_NAME = frozenset(("nan", "None", "<NA>", "NA"))
 _ENSEMBL = re.compile(r"(ENS[A-Z]*G\d{6,}|FBgn\d+|WBGene\d+)(\.\d+)?$")
 _OTHER_TYPE = re.compile(r"capture|peak|antibody|^(protein|adt|atac|hto|custom)$|control|codeword", re.IGNORECASE)
 _BY_NAME = {
@@ -54,7 +55,8 @@ def describe(table: pd.DataFrame, column: str | None) -> tuple[pd.DataFrame, lis
         )
     mito = mitochondrial(columns[symbols])
     mito = mito if mito.any() else mitochondrial(ids)
-    return pd.DataFrame({"id": ids, "name": names, "type": kinds, "mitochondrial": mito}), notes
+    texts = pd.DataFrame({"id": ids, "name": names, "type": kinds}, dtype=object)  # or pandas would convert each
+    return texts.assign(mitochondrial=mito), notes
 
 
 def name_columns(table: pd.DataFrame) -> tuple[str, ...]:
@@ -78,7 +80,7 @@ def of_type(genes: pd.DataFrame, wanted: str | None) -> tuple[np.ndarray, list[s
 def distinct(names: np.ndarray) -> np.ndarray:
     """A repeat gets the first suffix -1, -2, ... that no other name has."""
     repeats, taken, renamed = Counter[str](), set(names), names.copy()
-    for place in np.flatnonzero(pd.Index(names).duplicated()):
+    for place in np.flatnonzero(pd.Index(names, object).duplicated()) if len(taken) < len(names) else ():
         while renamed[place] in taken:
             repeats[names[place]] += 1
             renamed[place] = f"{names[place]}-{repeats[names[place]]}"
@@ -91,9 +93,7 @@ def without_versions(ids: np.ndarray) -> np.ndarray:
 
 
 def _texts(values: pd.Series | pd.Index) -> np.ndarray:
-    return np.array(
-        ["" if name in ("nan", "None", "<NA>", "NA") else name for name in map(str, values.tolist())], object
-    )
+    return np.array(["" if name in _NO_NAME else name for name in map(str, values.to_numpy(object))], object)
 
 
 def _heading(columns: dict[str, np.ndarray], forms: tuple[str, ...]) -> str | None:
