@@ -4,9 +4,11 @@ import ctypes
 import gc
 import os
 import platform
+import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import platformdirs
 import psutil
@@ -26,10 +28,45 @@ def group_limits(root: Path) -> Iterator[int]:
             if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(kind):
                 group = Path(path.lstrip("/"))
                 files = [root / "sys/fs/cgroup" / kind / own / name for own in (group, *group.parents)]
-                yield from (int(text) for own in files if own.exists() and (text := own.read_text().strip()).isdecimal())
+                yield from (
+                    int(text) for own in files if own.exists() and (text := own.read_text().strip()).isdecimal()
+                )
 
 
 TOTAL = _total()
+_TIGHT, _FULL = 0.75, 0.9  # shares of it
+_holders = weakref.WeakSet["Holder"]()
+
+
+class Holder(Protocol):
+    def shed(self) -> bool:
+        """Let go of some of what can be made again, and say whether there was any."""
+
+
+class Shortage(MemoryError):
+    """Raised in time, since the system would end the whole program without a word."""
+
+    def __init__(self, needed: int) -> None:
+        super().__init__(needed)
+        self.needed = needed
+
+
+def ask_when_tight(holder: Holder) -> None:
+    _holders.add(holder)
+
+
+def make_room(size: int = 0) -> None:
+    """For so many more bytes, or for work that grows bit by bit."""
+    while _used() + size > _TIGHT * TOTAL and size < _FULL * TOTAL and any(own.shed() for own in list(_holders)):
+        give_back()
+    if (needed := _used() + size) > _FULL * TOTAL:
+        raise Shortage(needed)
+
+
+def _used() -> int:
+    """Without the pages of files, which the system can drop."""
+    own = psutil.Process().memory_info()
+    return int(own.rss - getattr(own, "shared", 0))
 
 
 def cache_folder() -> Path:

@@ -24,6 +24,7 @@ class Cache:
         self._memory = LRUCache[str, Any](memory_limit, lambda value: min(_bytes(value), memory_limit))
         self._lock = threading.Lock()
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="cache")
+        memory.ask_when_tight(self)
 
     @classmethod
     def default(cls, memory_limit: int = MEMORY_LIMIT) -> "Cache":
@@ -45,6 +46,15 @@ class Cache:
             self._remember(stage, value)
         if stage.on_disk and self._disk:
             self._writer.submit(self._disk.save, stage.key, value)
+
+    def shed(self) -> bool:
+        """Forget the older half, unless there is little."""
+        with self._lock:
+            if (held := self._memory.currsize) < self._memory.maxsize / 20:
+                return False
+            while self._memory.currsize > held / 2:
+                self._memory.popitem()
+        return True
 
     def flush(self) -> None:
         """Wait until all that was put is on disk."""

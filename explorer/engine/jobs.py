@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any, TypeVar
 
-from explorer.core import progress
+from explorer.core import memory, progress
 from explorer.core.errors import Refusal
 from explorer.core.parallel import THREADS, repeatable_blas, yield_to_the_screen
 from explorer.engine.cache import Cache
@@ -147,6 +147,11 @@ class Engine:
             request.seconds[stage.label] = request.seconds.get(stage.label, 0) + time.perf_counter() - started
             self.cache.put(stage, value)
             job.set_result(value)
+        except memory.Shortage as shortage:
+            figures = (
+                f"at least {shortage.needed / 1e9:,.1f} GB of memory, and this computer has {memory.TOTAL / 1e9:,.1f}"
+            )
+            job.set_exception(Refusal(f"{stage.label} needs {figures} for all its programs. Zoom into fewer cells."))
         except MemoryError:
             job.set_exception(Refusal(f"{stage.label} needs more memory than this computer has free."))
         except BaseException as error:
@@ -167,6 +172,7 @@ class Engine:
             if may_run(wanting, live):
                 break
             time.sleep(_POLL)
+        memory.make_room()
         for request in wanting:
             if request.on_progress:
                 request.on_progress(news)

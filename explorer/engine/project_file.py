@@ -69,7 +69,7 @@ def write(path: Path, header: Header, work: Work, data: Dataset) -> None:
         with draft.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
                 archive.writestr(_INDEX, json.dumps(index, default=encode), zipfile.ZIP_DEFLATED, 1)
-                archive.writestr(_CELLS, _cells_text(data), zipfile.ZIP_DEFLATED, 1)
+                archive.writestr(_CELLS, _cells_text(data))  # deflating would take longer than all else
                 for number, array in enumerate(arrays):
                     with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                         np.save(member, array, allow_pickle=False)

@@ -82,7 +82,7 @@ class ClusterList:
             self._table.show([], [])
             return
         groups, colours = shown.clusters.groups, shown.clusters.colours
-        shares = make_up(groups, shown.names)
+        shares = make_up(groups, shown.names) if len(shown.work.names) > 1 else [{}] * len(groups)
         rows = [
             {
                 "key": cluster,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from explorer.core import memory
 from explorer.core.declare import clamp, setting
 from explorer.core.embed.layout import Layout, Positions, start_from_pcs
 from explorer.core.embed.repulsion import BoxTree
@@ -16,6 +17,7 @@ from explorer.core.progress import report
 
 _PHASES = ((125, 12.0, 0.5), (375, 1.0, 0.8))  # steps, exaggeration, momentum
 _MAX_STEP = 5.0
+_BYTES_FOR_A_NEIGHBOR = 36
 _CHUNK = 160 * WIDTH
 
 
@@ -58,10 +60,11 @@ def affinities(found: Neighbors, perplexity: int) -> Graph:
     def conditional(span: slice) -> np.ndarray:
         squares = np.square(found.distances[span, reach])
         weights = exponential_weights(squares - squares[:, :1], entropy=np.log(perplexity))
-        return np.maximum(weights / weights.sum(axis=1, keepdims=True), 1e-12)
+        return np.maximum(weights / weights.sum(axis=1, keepdims=True), 1e-12) / (2 * cells)
 
+    memory.make_room(_BYTES_FOR_A_NEIGHBOR * found.indices[:, reach].size)
     directed = by_rank(found.indices[:, reach], np.vstack(list(each(conditional, spans(cells, 1000)))))
-    return Graph.of((directed + directed.T) / (2 * cells))
+    return Graph.of(directed + directed.T)
 
 
 def gradient(graph: Graph, tree: BoxTree, xy: np.ndarray, exaggeration: float) -> np.ndarray:

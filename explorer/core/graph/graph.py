@@ -25,8 +25,10 @@ class Graph:
 
     @classmethod
     def of(cls, symmetric: sparse.spmatrix, notes: tuple[str, ...] = ()) -> "Graph":
+        """It takes the matrix's arrays over."""
         rows = sparse.csr_matrix(symmetric)
-        return cls(rows.indptr.astype(np.uint64), rows.indices.astype(np.uint32), rows.data.astype(np.float32), notes)
+        indices = rows.indices.astype(np.int32, copy=False).view(np.uint32)
+        return cls(rows.indptr.astype(np.uint64), indices, rows.data.astype(np.float32, copy=False), notes)
 
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

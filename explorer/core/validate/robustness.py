@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from explorer.core import memory
 from explorer.core.cluster.method import Method
 from explorer.core.compare.overlap import Overlap
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.rewire import Rewirer
 from explorer.core.grouping import Grouping
-from explorer.core.parallel import each
+from explorer.core.parallel import THREADS, each
 
 LEVELS = np.arange(13) / 20  # swap trials for each edge
 REPLICATES = 10
+_BYTES_AN_ENTRY, _MORE_FOR_A_THREAD = 10, 20
 MEASURES = {
     "vi": ("VI", "Variation of information: what the old and the new clusters do not share."),
     "nmi": ("NMI", "One less the normalised mutual information: the share of information that was lost."),
@@ -34,6 +36,7 @@ def distances(a: Grouping, b: Grouping) -> list[float]:
 
 def replicate(graph: Graph, methods: Sequence[Method], before: Sequence[Grouping], seed: Sequence[int]) -> np.ndarray:
     """Methods by measures by levels. All methods get the same rewired graphs; level 0 is not measured."""
+    memory.make_room(len(graph.indices) * (_BYTES_AN_ENTRY + _MORE_FOR_A_THREAD * min(THREADS, len(LEVELS))))
     rewired = Rewirer(graph)
 
     def at(level: int) -> list[list[float]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from explorer.core import memory
 from explorer.core.matrix import Matrix
 from explorer.core.parallel import spans
 from explorer.core.preprocess.normalize import NATURAL, Expression, mean_and_variance
@@ -13,6 +14,7 @@ _LOG_RATES = np.linspace(-25, 20, 226)
 _SPREADS = np.linspace(0, 3, 16)  # of a gene's log rate among the cells
 _SUMMED_UP_TO = 30  # the mean count above which Poisson's law is taken for a normal one
 _CHUNK_VALUES = 400_000
+_BYTES_TO_SHUFFLE = 28  # for each value
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,7 @@ def noise_twin(expression: Expression, genes: np.ndarray, scores: np.ndarray, se
 
 def shuffled(expression: Expression, genes: np.ndarray, seed: int) -> Expression:
     """Each gene's log values, dealt out to the cells at random."""
+    memory.make_room(_BYTES_TO_SHUFFLE * sum(expression.each(lambda rows: len(rows.values), genes)))
     blocks = expression.each(lambda rows: rows.to_scipy(len(genes)), genes)
     columns, rng = sparse.vstack(list(blocks)).tocsc(), np.random.default_rng(seed)
     for start, stop in zip(columns.indptr, columns.indptr[1:], strict=False):
