@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,7 +35,7 @@ def group_limits(root: Path) -> Iterator[int]:
 
 
 TOTAL = _total()
-_TIGHT, _FULL = 0.75, 0.9  # shares of it
+_MOST_RESERVED = 10**9
 _holders = weakref.WeakSet["Holder"]()
 
 
@@ -44,11 +45,7 @@ class Holder(Protocol):
 
 
 class Shortage(MemoryError):
-    """Raised in time, since the system would end the whole program without a word."""
-
-    def __init__(self, needed: int) -> None:
-        super().__init__(needed)
-        self.needed = needed
+    """Raised in time, since the system would end the whole program without a word. It has the bytes needed and free."""
 
 
 def ask_when_tight(holder: Holder) -> None:
@@ -56,17 +53,25 @@ def ask_when_tight(holder: Holder) -> None:
 
 
 def make_room(size: int = 0) -> None:
-    """For so many more bytes, or for work that grows bit by bit."""
-    while _used() + size > _TIGHT * TOTAL and size < _FULL * TOTAL and any(own.shed() for own in list(_holders)):
+    """For so many more bytes, or for work that grows bit by bit: a reserve stays free for its next steps."""
+    while True:
+        used, free = _used_and_free()
+        reserve = min(used // 6, _MOST_RESERVED)
+        if free - size >= 2 * reserve or size > used + free or not any(own.shed() for own in list(_holders)):
+            break
         give_back()
-    if (needed := _used() + size) > _FULL * TOTAL:
-        raise Shortage(needed)
+    if free - size < reserve:
+        raise Shortage(used + size + reserve, used + free)
 
 
-def _used() -> int:
-    """Without the pages of files, which the system can drop."""
+def _used_and_free() -> tuple[int, int]:
+    """The pages of files count as free, since the system can drop them."""
     own = psutil.Process().memory_info()
-    return int(own.rss - getattr(own, "shared", 0))
+    used = own.rss - getattr(own, "shared", 0)
+    free = TOTAL - used
+    if sys.platform == "linux" and (left := psutil.virtual_memory().available) < free:  # the others add swap at need
+        free = min(free, left + psutil.swap_memory().free)
+    return used, free
 
 
 def cache_folder() -> Path:

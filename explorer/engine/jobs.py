@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,6 +23,10 @@ T = TypeVar("T")
 _POLL = 0.02
 _LONGEST_TURN = 1.0
 _JOBS_OF_ONE = 4
+
+
+class _NoRoom(Refusal):
+    pass
 
 
 class Engine:
@@ -102,13 +107,20 @@ class Engine:
         def resolve(job: tuple[Stage[Any], ...]) -> dict[str, Any]:
             return {own.key: self._resolve(own, request) for own in job}
 
+        def at_a_time(count: int) -> dict[str, Any]:
+            with ThreadPoolExecutor(count, "request") as pool:
+                try:
+                    return {key: value for found in pool.map(resolve, stage.jobs) for key, value in found.items()}
+                finally:
+                    pool.shutdown(cancel_futures=True)
+
         if self.scheduler:
             return self._send_jobs(self.scheduler, stage, request)
-        with ThreadPoolExecutor(1 if request.ahead else THREADS, "request") as pool:
-            try:
-                return {key: value for found in pool.map(resolve, stage.jobs) for key, value in found.items()}
-            finally:
-                pool.shutdown(cancel_futures=True)
+        if not request.ahead:
+            with suppress(_NoRoom):
+                return at_a_time(THREADS)
+            memory.give_back()
+        return at_a_time(1)
 
     def _send_jobs(self, scheduler: Scheduler, stage: Stage[Any], request: Request[Any]) -> dict[str, Any]:
         """Others who want a job's result wait for it, as for any."""
@@ -148,10 +160,9 @@ class Engine:
             self.cache.put(stage, value)
             job.set_result(value)
         except memory.Shortage as shortage:
-            figures = (
-                f"at least {shortage.needed / 1e9:,.1f} GB of memory, and this computer has {memory.TOTAL / 1e9:,.1f}"
-            )
-            job.set_exception(Refusal(f"{stage.label} needs {figures} for all its programs. Zoom into fewer cells."))
+            needed, free = (f"{size / 1e9:,.1f} GB" for size in shortage.args)
+            figures = f"{stage.label} needs at least {needed} of memory, and {free} are to be had."
+            job.set_exception(_NoRoom(f"{figures} Close other programs, or zoom into fewer cells."))
         except MemoryError:
             job.set_exception(Refusal(f"{stage.label} needs more memory than this computer has free."))
         except BaseException as error:

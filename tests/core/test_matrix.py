@@ -71,7 +71,7 @@ def test_a_matrix_that_would_crowd_memory_is_mapped_and_moved_into_the_cache(mon
 
 def test_data_too_large_for_the_memory_or_the_disk_are_refused_with_the_figures(monkeypatch, three_types_file):
     monkeypatch.setattr(memory, "TOTAL", 6 * 10**8)
-    monkeypatch.setattr(memory, "_used", int)
+    monkeypatch.setattr(memory, "make_room", int)
     with pytest.raises(Refusal, match=r"non-zero values needs about 0.6 GB of memory, and this computer has 0.6"):
         explorer.run(three_types_file, cache=False)
     monkeypatch.setattr(memory, "TOTAL", 8 * 10**9)

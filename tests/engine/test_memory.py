@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -5,18 +7,23 @@ from explorer.core import memory, progress
 from explorer.core.errors import Refusal
 from explorer.engine.cache import Cache
 from explorer.engine.jobs import Engine
-from explorer.engine.stage import Stage
+from explorer.engine.stage import Stage, side_by_side
 
 MB = 10**6
 
 
 @pytest.fixture
 def engine(monkeypatch):
-    """On a computer with 600 MB to spare, which is tight from 300."""
+    """In a process that has 1.2 GB, and may have 0.9 more."""
     memory.give_back()
-    before = memory._used()
-    monkeypatch.setattr(memory, "_used", lambda used=memory._used: 1200 * MB + used() - before)
-    monkeypatch.setattr(memory, "TOTAL", 2000 * MB)
+    measure = memory._used_and_free
+    before = measure()[0]
+
+    def used_and_free():
+        grown = measure()[0] - before
+        return 1200 * MB + grown, 900 * MB - grown
+
+    monkeypatch.setattr(memory, "_used_and_free", used_and_free)
     return Engine(Cache(None, 1000 * MB))
 
 
@@ -34,11 +41,21 @@ def test_old_results_make_room_for_new_work(engine):
 
 
 def test_work_that_outgrows_the_memory_is_refused_and_other_work_goes_on(engine):
-    for stage in (growing(2000), Stage("Growing", lambda: memory.make_room(650 * MB))):
-        with pytest.raises(Refusal, match=r"Growing needs at least 1.\d GB of memory, and this computer has 2.0"):
+    for stage in (growing(2000), Stage("Growing", lambda: memory.make_room(750 * MB))):
+        with pytest.raises(Refusal, match=r"Growing needs at least 2.\d GB of memory, and 2.1 GB are"):
             engine.get(stage)
         memory.give_back()
     assert len(engine.get(growing(200))) == 4
+
+
+def test_jobs_that_do_not_fit_side_by_side_run_one_after_another(engine):
+    def job():
+        held = growing(450).compute()
+        for _ in range(30):
+            progress.report() or time.sleep(0.01)
+        return len(held)
+
+    assert engine.get(side_by_side("Both", [(Stage("Job", job, (), number),) for number in range(2)])) == [(9,), (9,)]
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,7 @@ def _join(members: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarra
                 f"This graph has over {edges // 2:,} edges, too many for {memory.TOTAL / 1e9:.0f} GB of memory. "
                 "Choose fewer neighbours, or the pruned weights."
             )
+    memory.make_room(8 * edges)
     degrees, indices, weights = map(np.concatenate, zip(*parts, strict=True))
     return np.append(np.uint64(0), degrees.cumsum()), indices, weights
 
