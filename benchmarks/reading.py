@@ -14,6 +14,7 @@ import scanpy.io
 from benchmarks.inputs import SIZES, WORK, simulated, timed
 from benchmarks.kernels import versus
 from explorer.core.parallel import spans
+from tests.support.data import as_table
 from tests.support.files import r_sparse, read, write_10x, write_10x_h5, write_loom, write_rds
 
 _MOST_FOR_DENSE_PEER = 10_000  # cells; scanpy holds a table dense, twice, and 100,000 would need 15 GB
@@ -71,6 +72,6 @@ def reading(sizes: tuple[int, ...] = SIZES) -> Iterator[str]:
                 write(folder / name, data)
                 line = _compare(folder / name, cells, peer)
             yield f"{cells:,} cells, {name}: {line}"
-    data[:_SHEET, :_SHEET].to_df().T.to_excel(sheet := folder / "x.xlsx")
+    as_table(data[:_SHEET, :_SHEET]).T.to_excel(sheet := folder / "x.xlsx")
     yield f"{_SHEET:,} cells and genes, x.xlsx: {_compare(sheet, _SHEET, lambda path: scanpy.io.read_excel(path, 0))}"
     shutil.rmtree(folder)

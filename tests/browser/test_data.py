@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.data import planted, two_batches
+from tests.support.data import as_table, planted, two_batches
 from tests.support.files import write_10x
 
 
@@ -21,7 +21,7 @@ def test_bad_input_leaves_the_data_open_and_a_choice_can_rescue_it(files, three_
     dots = files.dots()
     files.type("Path", tmp_path / "<b>nothing.csv")
     files.sees("<b>nothing.csv cannot be opened")
-    three_types.to_df().replace(0, np.nan).to_csv(tmp_path / "gaps.csv")
+    as_table(three_types).replace(0, np.nan).to_csv(tmp_path / "gaps.csv")
     files.type("Path", f'"{tmp_path / "gaps.csv"}"')
     files.sees("The matrix has missing")
     files.sees("pbmc3k · ")

@@ -10,7 +10,7 @@ import pytest
 from explorer.core import memory
 from explorer.core.errors import Refusal
 from explorer.io import limits
-from tests.support.data import planted
+from tests.support.data import as_table, planted
 from tests.support.files import assert_same, read, values_of, write_10x, write_10x_h5
 
 A, B = planted([20], 100, 1), planted([30], 100, 2)  # their cells have the same names
@@ -57,7 +57,7 @@ def test_geo_puts_all_samples_in_one_tar(tmp_path):
 def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
     for name, data in (("a", A), ("b", B[:, ::-1])):
         (tmp_path / name).mkdir()
-        data.to_df().to_csv(tmp_path / name / "counts.csv")
+        as_table(data).to_csv(tmp_path / name / "counts.csv")
     assert_both(read(tmp_path), ["a", "b"])
 
 

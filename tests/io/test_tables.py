@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from explorer.core.errors import Refusal
 from explorer.io import streams
-from tests.support.data import planted, seeds
+from tests.support.data import as_table, planted, seeds
 from tests.support.files import assert_same, read, values_of
 
 GENES = ["ACTB", "RPL3", "MT-CO1", "IDS", "sum-1", 'a "b", c', "é<b>", *(f"X{g}" for g in range(13))]
@@ -49,7 +49,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
     tmp_path_factory, seed, kind, separator, decimal, by_gene, end, quoting, quirks
 ):
     data = small(seed, kind)
-    frame = data.to_df().T if by_gene else data.to_df()
+    frame = as_table(data).T if by_gene else as_table(data)
     if "sums" in quirks:
         frame = frame.assign(Total=frame.sum(axis=1).round(3))
         frame.loc["Sum"] = frame.sum().round(3).astype(frame.dtypes.iloc[0])
@@ -87,7 +87,7 @@ def test_the_largest_sheet_of_a_workbook_is_read_below_its_title(tmp_path, kind)
     data = small(kind=kind)
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
         pd.DataFrame({"about": ["notes"]}).to_excel(book, sheet_name="Read me")
-        data.to_df().T.to_excel(book, sheet_name="Counts", startrow=2, startcol=1)
+        as_table(data).T.to_excel(book, sheet_name="Counts", startrow=2, startcol=1)
         book.sheets["Counts"]["A1"] = "Table S1"
     assert_same(read(path), data)
     assert read(path).alternatives["matrices"] == ("Counts", "Read me")
@@ -98,16 +98,16 @@ def test_numbers_that_describe_genes_or_cells_are_not_read_as_expression(tmp_pat
     about = pd.DataFrame(
         {"Chr": "chr1;chr1", "Start": 1000, "Length": range(500, 520)}, index=pd.Index(GENES, name="Geneid")
     )
-    about.join(data.to_df().T).to_csv(tmp_path / "genes.txt", sep="\t")
+    about.join(as_table(data).T).to_csv(tmp_path / "genes.txt", sep="\t")
     assert_same(read(tmp_path / "genes.txt"), data)
-    data.to_df().assign(cluster=[1, 2] * 7).reset_index(names="barcode").to_csv(tmp_path / "cells.csv")
+    as_table(data).assign(cluster=[1, 2] * 7).reset_index(names="barcode").to_csv(tmp_path / "cells.csv")
     assert_same(found := read(tmp_path / "cells.csv"), data)
     assert found.categories["cluster"].codes.tolist() == [0, 1] * 7
 
 
 def test_a_row_of_labels_under_the_header_becomes_an_annotation(tmp_path):
     data = small()
-    lines = data.to_df().T.to_csv().splitlines()
+    lines = as_table(data).T.to_csv().splitlines()
     (tmp_path / "t.csv").write_text("\n".join([lines[0], "tissue" + ",lung,gut" * 7, *lines[1:]]), "utf-8")
     assert_same(found := read(tmp_path / "t.csv"), data)
     assert found.categories["tissue"].names == ("gut", "lung")
@@ -136,7 +136,7 @@ def test_the_way_round_is_shown_by_the_values_or_else_asked_for(tmp_path):
     ],
 )
 def test_a_broken_table_is_refused_with_its_cause(tmp_path, change, cause):
-    (tmp_path / "t.csv").write_bytes(change(small().to_df().T.to_csv().replace("é", "e")).encode("latin-1"))
+    (tmp_path / "t.csv").write_bytes(change(as_table(small()).T.to_csv().replace("é", "e")).encode("latin-1"))
     with pytest.raises(Refusal, match=cause):
         read(tmp_path / "t.csv")
 
@@ -144,14 +144,14 @@ def test_a_broken_table_is_refused_with_its_cause(tmp_path, change, cause):
 @pytest.mark.parametrize("missing", ["", "NA"])
 def test_missing_values_become_zeros_only_on_request(tmp_path, missing):
     data = small()
-    data.to_df().replace(0, np.nan).to_csv(tmp_path / "t.csv", na_rep=missing)
+    as_table(data).replace(0, np.nan).to_csv(tmp_path / "t.csv", na_rep=missing)
     with pytest.raises(Refusal, match="missing.*--fill-missing"):
         read(tmp_path / "t.csv")
     assert_same(read(tmp_path / "t.csv", fill_missing=True), data)
 
 
 def test_a_table_never_becomes_a_dense_matrix(tmp_path, monkeypatch):
-    planted([20]).to_df().to_csv(tmp_path / "warm.csv")
+    as_table(planted([20])).to_csv(tmp_path / "warm.csv")
     read(tmp_path / "warm.csv", cells_in="rows")
     cells, genes = 6000, 5000
     row = ",".join(["0"] * (genes - 5) + ["1"] * 5)

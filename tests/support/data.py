@@ -29,6 +29,10 @@ def planted(sizes, genes=300, seed=0):
     return AnnData(sparse.csr_matrix(counts, dtype=np.float32), obs=obs, var=pd.DataFrame(index=names))
 
 
+def as_table(data):
+    return pd.DataFrame(data.X.toarray(), data.obs_names, data.var_names)
+
+
 def two_batches(sizes=(120, 100, 80), seed=0):
     """Planted types, each half in a batch that has genes G200 to G229 much higher."""
     data, rng = planted(sizes, seed=seed), np.random.default_rng(seed + 1)
