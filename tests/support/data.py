@@ -30,7 +30,7 @@ def planted(sizes, genes=300, seed=0):
 
 
 def as_table(data):
-    return pd.DataFrame(data.X.toarray(), data.obs_names, data.var_names)
+    return pd.DataFrame(sparse.csr_array(data.X).toarray(), data.obs_names, data.var_names)
 
 
 def two_batches(sizes=(120, 100, 80), seed=0):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from explorer.core.errors import Refusal
 from explorer.core.progress import report
-from explorer.engine import jobs
+from explorer.engine import jobs, request
 from explorer.engine.cache import Cache
 from explorer.engine.offers import offers
 from explorer.engine.stage import Stage
@@ -64,8 +64,8 @@ def test_one_students_jobs_are_capped_and_hold_up_no_other(engine):
 
 
 def test_long_jobs_take_turns_by_student(engine, monkeypatch):
-    monkeypatch.setattr(jobs, "_LONG", 0)
-    monkeypatch.setattr(jobs, "_SLICE", 0.2)
+    monkeypatch.setattr(request, "_LONG", 0)
+    monkeypatch.setattr(request, "_SLICE", 0.2)
     steps = []
 
     def toil(who):
@@ -76,7 +76,7 @@ def test_long_jobs_take_turns_by_student(engine, monkeypatch):
         return who
 
     requests = [engine.lent_to(who).submit(Stage("Long", lambda who=who: toil(who), (), who)) for who in "ab"]
-    assert [request.result() for request in requests] == ["a", "b"]
+    assert [own.result() for own in requests] == ["a", "b"]
     assert 2 <= np.count_nonzero(np.diff(np.array(steps) == "a")) < 60  # side by side they would alternate 400 times
 
 
