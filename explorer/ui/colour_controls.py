@@ -29,7 +29,7 @@ class ColourControls:
 
     def _list_choices(self) -> None:
         if data := self._session.data:
-            self._gene.set(None, options=sorted(data.genes))
+            self._gene.set("", options=sorted(data.genes))
             self._choices = colourings(data)
             self._refresh()
 
@@ -44,4 +44,4 @@ class ColourControls:
         if kind in ("gene", "given"):
             choices[f"Gene {name}" if kind == "gene" else name] = chosen
         self._menu.set(chosen if chosen in choices.values() else BY_CLUSTER, options=choices)
-        self._gene.set(name if kind == "gene" else None)
+        self._gene.set(name if kind == "gene" else "")

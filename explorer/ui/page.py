@@ -24,7 +24,7 @@ from explorer.ui.shortcuts import take_shortcuts
 take_shortcuts()
 
 TITLE = "Cluster Microscope"
-_LOST = asset("lost.js")
+_LOST, _TEMPLATE = asset("lost.js"), asset("page.html")
 _MATERIAL = {
     mode: {"palette": {"primary": {"main": primary}}, "typography": {"fontSize": 12.5}}
     for mode, primary in (("light", "#14587f"), ("dark", "#6cb8e6"))
@@ -58,6 +58,7 @@ def page_for(seat: Seat, opening: Opening, options: dict[str, Any], lessons: lis
     parts = Microscope(session, lessons, set_address)
     page = mui.Page(
         title=TITLE,
+        template=_TEMPLATE,
         header=[parts.header],
         main=[parts.view],
         theme_config=_MATERIAL,

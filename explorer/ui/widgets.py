@@ -115,6 +115,7 @@ def path_box(label: str, tip: str, verb: str, action: Callable[[list[str]], None
 
 
 def gene_input(label: str, tip: str, action: Callable[[Any], None]) -> Field:
+    """Empty it with "": the widget would turn None into that, as if the user had."""
     box = mui.AutocompleteInput(
         label=label, description=tip, lazy_search=True, case_sensitive=False, min_characters=1, restrict=False, **INPUT
     )

@@ -94,3 +94,29 @@ def test_long_work_can_be_cancelled_and_resumed(sample):
     sample.choose("Map", "PCA")
     sample.until(lambda: not np.array_equal(sample.dots(), dots))
     sample.misses("Drawing the")
+
+
+def test_news_that_follow_closely_are_not_taken_for_the_users_choice(planted):
+    """The second value comes as soon as the first is drawn, on a slow computer."""
+    planted.page.context.new_cdp_session(planted.page).send("Emulation.setCPUThrottlingRate", {"rate": 10})
+    left = planted.slider("Clusters (k)").evaluate(
+        """async (handle) => {
+            const {data} = [...Bokeh.documents[0].all_models].find((own) => own.data?.label == "Clusters (k)")
+            const tell = (value) => data.setv({value}, {sync: false})
+            const watcher = new MutationObserver(() => watcher.disconnect() ?? tell(7))
+            watcher.observe(handle, {attributes: true})
+            tell(5)
+            await new Promise((resolve) => setTimeout(resolve, 1000))
+            return data.value
+        }"""
+    )
+    assert left == 7
+
+
+def test_the_gene_box_gives_way_to_another_colouring(planted):
+    planted.type("Gene", "g5")
+    planted.sees("Gene G5")
+    planted.choose("Colour by", "type")
+    planted.sees("type 2")
+    planted.page.wait_for_timeout(1000)  # for the emptied box's word to the server
+    assert planted.labels() == ["type 0", "type 1", "type 2"]

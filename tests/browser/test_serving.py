@@ -6,10 +6,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+from playwright.sync_api import expect
 
 import explorer
 from tests.support.command import COMMAND, SCRIPTS
-from tests.support.screen import serving
+from tests.support.screen import Screen, serving
 
 APP = Path(explorer.__file__).with_name("app.py")
 
@@ -64,3 +65,11 @@ def test_the_command_listens_on_loopback_and_ends_quietly_on_ctrl_c(visit):
             assert "Traceback" not in process.communicate(timeout=30)[1]
         finally:
             process.kill()
+
+
+def test_a_page_that_has_lost_its_server_says_so(browser, three_types_file):
+    with serving(COMMAND, three_types_file, "--no-browser") as url:
+        screen = Screen(browser, url).ready()
+        screen.misses("connection")
+    expect(screen.page.get_by_role("alert")).to_contain_text("The connection to Cluster Microscope was lost")
+    screen.page.close()

@@ -70,7 +70,7 @@ class Gate(Tab):
         if data.fingerprint != self._of_data:
             self._of_data = data.fingerprint
             for gene, *_ in self._rules:
-                gene.set(None, options=sorted(data.genes))
+                gene.set("", options=sorted(data.genes))
         try:
             gate = self._gate(shown)
         except Refusal as refusal:
