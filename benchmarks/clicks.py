@@ -40,11 +40,10 @@ def clicked(screen: Screen, feature: str, action: Callable[[], object], on_canva
     action()
     page, deadline = screen.page, time.monotonic() + _LONGEST_SECONDS
     busy, alerts = page.get_by_role("button", name="Cancel"), page.get_by_role("alert").locator("visible=true")
-    while (
-        quiet := page.evaluate("(performance.now() - clock.heard) / (clock.answer ? 1 : 5)")
-    ) < _QUIET_MS or busy.count():
+    # In this order: the Cancel button may go between two steps of the work, but its going is news.
+    while busy.count() or page.evaluate("(performance.now() - clock.heard) / (clock.answer ? 1 : 5)") < _QUIET_MS:
         assert time.monotonic() < deadline, feature
-        page.wait_for_timeout(max(_QUIET_MS - quiet, 60))
+        page.wait_for_timeout(150)
     assert not (alerts.count() or screen.faults), (feature, alerts.all_inner_texts(), screen.faults)
     clock = page.evaluate("clock")
     response = clock.get("answer" if on_canvas else "response")

@@ -1,9 +1,12 @@
 """A million cells: the command from the file, and then the dashboard on what that left in the cache."""
 
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -22,18 +25,31 @@ from tests.support.command import COMMAND
 from tests.support.screen import Screen
 
 _AHEAD_SECONDS = 75  # for the stops next to the last, where each move changes the clusters
+_LAPTOP_GIGABYTES = 8
+
+
+@contextmanager
+def _as_a_laptop() -> Iterator[dict[str, str]]:
+    """Another process holds the rest of the memory, or the system's file cache would serve the mapped files."""
+    rest = max(psutil.virtual_memory().available - _LAPTOP_GIGABYTES * 10**9, 0)
+    holding = [sys.executable, "-c", f"held = b'x' * {rest}; print(flush=True); open(0).read()"]
+    with subprocess.Popen(holding, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        yield {"CLUSTER_MICROSCOPE_MEMORY": str(_LAPTOP_GIGABYTES)}
+        assert holder.poll() is None, "The system ended the process that held the memory."
 
 
 def million() -> Iterator[str]:
     path = simulated(1_000_000)
-    with tempfile.TemporaryDirectory(dir=WORK) as home:
-        seconds, peak = measured(COMMAND, "run", path, "--out", out := Path(home, "out"), CLUSTER_MICROSCOPE_HOME=home)
+    with tempfile.TemporaryDirectory(dir=WORK) as home, _as_a_laptop() as laptop:
+        environment = laptop | {"CLUSTER_MICROSCOPE_HOME": home}
+        seconds, peak = measured(COMMAND, "run", path, "--out", out := Path(home, "out"), **environment)
         cells, truth = pd.read_csv(out / "cells.csv"), anndata.read_h5ad(path, backed="r").obs["type"]
         agreement = adjusted_rand_score(truth[cells["cell"]], cells["cluster"])
         yield f"run: {seconds:.0f} s, {peak:.1f} GB, ARI {agreement:.3f}"
         yield str(json.loads((out / "summary.json").read_text())["seconds"])
         for own in (SAMPLE, path):
-            with dashboard(own, CLUSTER_MICROSCOPE_HOME=home) as (screen, started):
+            with dashboard(own, **environment) as (screen, started):
                 screen.until(screen.labels)
                 yield f"{own.stem}: on the screen after {time.perf_counter() - started:.1f} s"
                 screen.ready().slider("Resolution").press("End")
