@@ -63,6 +63,20 @@ def store(_: Any, array: Any, offset: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Have memory send an element's cache line ahead of its use. An offset past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        place = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *[cgutils.int32_t] * 3])
+        to_read_into_all_caches = map(cgutils.int32_t, (0, 3, 1))
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, *to_read_into_all_caches])
+
+    return types.void(array, offset), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """The same number in every lane."""
 

@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from explorer.core.graph.graph import Graph
+from explorer.core.lanes import WIDTH, prefetch
 from explorer.core.mapped import large_empty
 from explorer.core.parallel import kernel
 from explorer.core.progress import report
 
 _LEIDEN_ROUNDS = 2
+_AHEAD = 4  # nodes
 _FINEST = 100  # a resolution far above any that is used
 _ONE_IF = np.array([0, 1], np.float32)  # a look-up, where a branch would be mispredicted
 _LEAST_GAIN = 1e-6  # of a node's strength: rounding must not move a node back and forth for ever
@@ -127,6 +129,17 @@ def _move(level: _Level, labels: np.ndarray, penalty: float, rng: np.random.Gene
 
 
 @kernel
+def _fetch_ahead(indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, order: np.ndarray, at: int) -> None:
+    """Nodes come in random order, so each would wait for memory: first for its edges' place, and then for them."""
+    last = len(order) - 1
+    prefetch(indptr, order[min(at + 2 * _AHEAD, last)])
+    node = order[min(at + _AHEAD, last)]
+    for e in range(indptr[node], min(indptr[node + 1], indptr[node] + np.uint64(4 * WIDTH)), np.uint64(WIDTH)):
+        prefetch(indices, e)
+        prefetch(weights, e)
+
+
+@kernel
 def _move_nodes(
     indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, strength: np.ndarray, mass: np.ndarray,
     penalty: float, labels: np.ndarray, totals: np.ndarray, sizes: np.ndarray, vacant: np.ndarray, vacancies: int,
@@ -137,6 +150,7 @@ def _move_nodes(
     head, tail, waiting = 0, 0, nodes
     while waiting:
         node = queue[head]
+        _fetch_ahead(indptr, indices, weights, queue, head)
         head = head + 1 if head + 1 < nodes else 0
         waiting -= 1
         queued[node] = False
@@ -206,7 +220,8 @@ def _grow_parts(
     pull: np.ndarray, touched: np.ndarray,
 ) -> None:  # fmt: skip
     """Within its cluster, each node still alone joins the best part that it has an edge to."""
-    for node in order:
+    for at, node in enumerate(order):
+        _fetch_ahead(indptr, indices, weights, order, at)
         if not alone[node]:
             continue
         count = np.uint64(0)
@@ -247,7 +262,9 @@ def _add_edges(
     for part in range(len(sizes)):
         start = used
         pull[part] = 1  # as if seen already: edges within a part are dropped
-        for node in members[done : done + sizes[part]]:
+        for at in range(done, done + sizes[part]):
+            node = members[at]
+            _fetch_ahead(indptr, indices, weights, members, at)
             for e in range(indptr[node], indptr[node + 1]):
                 other = parts[indices[e]]
                 out_indices[used] = other
