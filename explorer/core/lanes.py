@@ -1,4 +1,4 @@
-"""Sixteen numbers as one value inside a numba kernel.
+"""What numba does not do by itself in a kernel: sixteen numbers as one value, and asking memory ahead.
 
 numba only vectorises long simple loops. The hot loops here are short and keep their sums in
 registers, so they say it outright. LLVM maps the vectors to whatever the processor has.
@@ -14,6 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from explorer.core.parallel import kernel
 
 WIDTH = 16
 
@@ -104,6 +106,19 @@ def any_below(_: Any, values: Any, limits: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(values, limits), emit
+
+
+@kernel
+def read_ahead(array: np.ndarray, offset: int) -> None:
+    """For a loop through a large array, which the processor itself follows only to the end of each page."""
+    prefetch(array, np.int64(offset) + 1024)
+
+
+@kernel
+def prefetch_row(array: np.ndarray, start: int) -> None:
+    """As many entries as a cell's row of a graph usually has."""
+    for line in range(4):
+        prefetch(array, np.int64(start) + line * WIDTH)
 
 
 def _define(function: Callable[..., Any], on_floats: str, on_integers: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from explorer.core.graph.graph import Graph
-from explorer.core.lanes import WIDTH, prefetch
+from explorer.core.lanes import prefetch, prefetch_row
 from explorer.core.mapped import large_empty
 from explorer.core.parallel import kernel
 from explorer.core.progress import report
@@ -133,10 +133,9 @@ def _fetch_ahead(indptr: np.ndarray, indices: np.ndarray, weights: np.ndarray, o
     """Nodes come in random order, so each would wait for memory: first for its edges' place, and then for them."""
     last = len(order) - 1
     prefetch(indptr, order[min(at + 2 * _AHEAD, last)])
-    node = order[min(at + _AHEAD, last)]
-    for e in range(indptr[node], min(indptr[node + 1], indptr[node] + np.uint64(4 * WIDTH)), np.uint64(WIDTH)):
-        prefetch(indices, e)
-        prefetch(weights, e)
+    start = indptr[order[min(at + _AHEAD, last)]]
+    prefetch_row(indices, start)
+    prefetch_row(weights, start)
 
 
 @kernel

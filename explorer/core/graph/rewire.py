@@ -3,6 +3,7 @@
 import numpy as np
 
 from explorer.core.graph.graph import Graph
+from explorer.core.lanes import prefetch, prefetch_row
 from explorer.core.parallel import kernel
 
 
@@ -36,6 +37,7 @@ def _find(indptr: np.ndarray, indices: np.ndarray, node: int, other: int) -> int
 @kernel
 def _find_mates(indptr: np.ndarray, owners: np.ndarray, indices: np.ndarray, mates: np.ndarray) -> None:
     for entry in range(len(mates)):
+        prefetch_row(indices, indptr[indices[min(entry + 8, len(mates) - 1)]])
         mates[entry] = np.int64(indptr[indices[entry]]) + _find(indptr, indices, indices[entry], owners[entry]) - 1
 
 
@@ -46,6 +48,15 @@ def _swap(
 ) -> None:  # fmt: skip
     """a-b and c-d become a-d and c-b, unless that makes a loop or a double edge. A negative weight marks a new edge."""
     for trial in range(len(trials)):
+        for side in range(2):  # a later trial's entries, and then those that they lead to
+            far, near = trials[min(trial + 8, len(trials) - 1), side], trials[min(trial + 4, len(trials) - 1), side]
+            for array in (owners, indices, mates):
+                prefetch(array, far)
+            for entry in (near, mates[near]):
+                prefetch(weights, entry)
+                prefetch(indices, entry)
+                prefetch(mates, entry)
+            prefetch_row(indices, indptr[owners[near]])
         ab, cd = trials[trial, 0], trials[trial, 1]
         a, b, c, d, ba, dc = owners[ab], indices[ab], owners[cd], indices[cd], mates[ab], mates[cd]
         if a == d or c == b or _find(indptr, indices, a, d) or _find(indptr, indices, c, b):

@@ -10,6 +10,7 @@ from explorer.core.errors import Refusal
 from explorer.core.graph.graph import Graph
 from explorer.core.graph.neighbors import Neighbors
 from explorer.core.graph.weights import by_rank, fuzzy_graph
+from explorer.core.lanes import prefetch, prefetch_row
 from explorer.core.mapped import shortened
 from explorer.core.parallel import each, kernel, spans
 
@@ -113,6 +114,9 @@ def _link(
         start = seen = used
         for rank in range(members.shape[1]):
             member = members[cell, rank]
+            coming = host_starts[members[min(cell + 1, len(members) - 1), rank]]
+            prefetch_row(hosts, coming)
+            prefetch(host_ranks, coming)
             for e in range(host_starts[member], host_starts[member + 1]):
                 other = hosts[e]
                 others[seen] = other

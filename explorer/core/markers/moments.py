@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.core.grouping import Grouping
+from explorer.core.lanes import read_ahead
 from explorer.core.markers.gene_index import GeneIndex
 from explorer.core.parallel import kernel, run_each
 
@@ -67,6 +68,7 @@ def _add_up(
         start, stop, own = starts[first + gene], starts[first + gene + 1], sums[gene]
         # Looking the rows up first is twice as fast: the sums then never wait for an address.
         for e in range(start, stop):
+            read_ahead(cells, e + e)
             rows[e - start] = row[cells[e, 0]]
         for e in range(start, stop):
             at, value = rows[e - start], np.float64(values[e, 1])
