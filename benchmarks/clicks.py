@@ -14,6 +14,9 @@ _CLOCK = """() => {
         painted(() => own.response = performance.now() - own.started)
     }, {capture: true})
     const document = Bokeh.documents[0], apply = document.apply_json_patch
+    // Searching the page for it, again and again, would take a quarter of a core from the work.
+    const bar = [...document.all_models].find((model) => model.class_name == "ProgressBar")
+    window.quietFor = () => bar.visible ? 0 : (performance.now() - window.clock.heard) / (window.clock.answer ? 1 : 5)
     document.apply_json_patch = function (patch, ...rest) {
         const own = window.clock
         apply.call(this, patch, ...rest)
@@ -39,9 +42,8 @@ class Timing:
 def clicked(screen: Screen, feature: str, action: Callable[[], object], on_canvas: bool = False) -> Timing:
     action()
     page, deadline = screen.page, time.monotonic() + _LONGEST_SECONDS
-    busy, alerts = page.get_by_role("button", name="Cancel"), page.get_by_role("alert").locator("visible=true")
-    # In this order: the Cancel button may go between two steps of the work, but its going is news.
-    while busy.count() or page.evaluate("(performance.now() - clock.heard) / (clock.answer ? 1 : 5)") < _QUIET_MS:
+    alerts = page.get_by_role("alert").locator("visible=true")
+    while page.evaluate("quietFor()") < _QUIET_MS:
         assert time.monotonic() < deadline, feature
         page.wait_for_timeout(150)
     assert not (alerts.count() or screen.faults), (feature, alerts.all_inner_texts(), screen.faults)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel_material_ui as mui
 import param
 
 from explorer.state.saver import FAILED, SAVED
@@ -64,13 +63,20 @@ class _Keeping:
         self._keys.unsaved = state == FAILED
 
 
+class ProgressBar(Part):
+    percent = param.Integer(None, doc="None if it is not known.")
+
+    _esm = asset("progress.js")
+
+
 class _Status:
     """The data's name, and the work in progress."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._name, self._stage = Text("status"), Text("status", sizing_mode=None, css_classes=["activity"])
-        self._bar = mui.LinearProgress(width=120, margin=0, color="warning", visible=False)
+        self._name = Text("status", styles={"contain": "inline-size"})  # a long one must not push the buttons out
+        self._stage = Text("status", sizing_mode=None, css_classes=["activity"])
+        self._bar = ProgressBar(width=120, margin=0, align="center", visible=False)
         self._cancel = Button(
             "Cancel", "Stop computing and keep what is shown.", session.cancel, look="light", visible=False
         )
@@ -91,8 +97,4 @@ class _Status:
         self._stage.text = f"{activity.stage.label}…" if activity else "Stopped" * self._session.stopped
         self._cancel.visible = self._bar.visible = activity is not None
         if activity:
-            known = activity.fraction is not None
-            self._bar.param.update(
-                variant="determinate" if known else "indeterminate",
-                value=round(100 * (activity.fraction or 0)),
-            )
+            self._bar.percent = None if activity.fraction is None else round(100 * activity.fraction)

@@ -86,6 +86,8 @@ def test_long_work_can_be_cancelled_and_resumed(sample):
     dots = sample.dots()
     sample.choose("Map", "UMAP (umap-learn)")
     sample.sees("Drawing the UMAP (umap-learn) map")
+    expect(sample.page.get_by_role("progressbar", name="Progress")).to_be_visible()
+    expect(sample.page.get_by_role("button", name="Panel")).to_be_in_viewport(ratio=1)
     sample.press("Cancel")
     sample.sees("Stopped")
     assert np.array_equal(sample.dots(), dots)
