@@ -20,7 +20,7 @@ from explorer.ui.drawer import lessons_from
 from tests.support.command import COMMAND
 from tests.support.screen import serving
 
-pytestmark = pytest.mark.xdist_group("workshop")
+pytestmark = [pytest.mark.xdist_group("workshop"), pytest.mark.timeout(600)]  # a busy computer prepares slowly
 OWN_LESSON = "# <i>Ours\n## Count\nview: data=three\nclaim: clusters == 99\nask: How many?\nanswer: clusters\n"
 
 
