@@ -75,7 +75,7 @@ class _Status:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._name = Text("status", styles={"contain": "inline-size"})  # a long one must not push the buttons out
-        self._stage = Text("status", sizing_mode=None, css_classes=["activity"])
+        self._stage = Text("status", sizing_mode=None)
         self._bar = ProgressBar(width=120, margin=0, align="center", visible=False)
         self._cancel = Button(
             "Cancel", "Stop computing and keep what is shown.", session.cancel, look="light", visible=False
